@@ -1,0 +1,58 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+SOURCE = (HERE / "show_attend_tell" / "__init__.py").read_text(encoding="utf-8")
+
+EXTRAS = {
+    "heic": ["pillow-heif>=1.0,<2"],
+    "meteor": ["pycocoevalcap>=1.2,<2"],  # also needs Java
+    "tensorboard": ["tensorboard>=2.22,<2.23"],
+    "notebooks": ["jupyterlab>=4,<5"],
+}
+EXTRAS["test"] = [
+    *EXTRAS["heic"],
+    *EXTRAS["meteor"],
+    *EXTRAS["tensorboard"],
+    "hypothesis>=6.100,<7",
+    "ipykernel>=6.29",
+    "nbclient>=0.10",
+    "playwright>=1.45,<2",
+    "pytest>=8,<10",
+    "pytest-xdist>=3.6,<4",
+]
+EXTRAS["dev"] = [*EXTRAS["test"], "build>=1.2", "mypy>=1.10", "ruff>=0.6"]
+
+setup(
+    name="show-attend-tell",
+    version=re.findall(r'__version__ = "(.+)"', SOURCE)[0],
+    description="Show, Attend and Tell: image captioning with visual attention, in TensorFlow 2",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.11",
+    packages=find_packages(include=["show_attend_tell*"]),
+    package_data={
+        "show_attend_tell": ["py.typed", "pretrained/*", "photos/*", "viz/*.css", "viz/*.js"]
+    },
+    install_requires=[
+        "tensorflow>=2.22,<2.23",
+        "keras>=3.15.1,<3.16",  # keras-hub 0.32 fails to import under 3.16
+        "keras-hub>=0.32,<0.33",
+        "tensorflow-datasets>=4.9.10,<5",
+        "charset-normalizer>=3.4,<4",
+        "filelock>=3.16,<5",
+        "huggingface-hub>=1.0,<3",
+        "matplotlib>=3.9,<4",
+        "nltk>=3.9.1,<4",
+        "numpy>=2.0,<3",
+        "pillow>=11.2,<14",
+        "regex>=2024.5.15",
+        "safetensors>=0.4.5,<1",
+        "tqdm>=4.66,<5",
+    ],
+    extras_require=EXTRAS,
+    entry_points={"console_scripts": ["show-attend-tell = show_attend_tell.cli:main"]},
+)

@@ -1,0 +1,1 @@
+"""From files to batches: readers, photos, the vocabulary and the feature cache."""

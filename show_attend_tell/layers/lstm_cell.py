@@ -1,0 +1,57 @@
+from typing import Any
+
+import tensorflow as tf
+
+from .base import Layer, Shape, register
+from .ops import Rows, dense
+
+
+@register
+class LSTMCell(Layer):
+    """TF1's `BasicLSTMCell` on the word and the context (Xu et al. 2015, eq. 1 to 3).
+
+        i, g, f, o = [x, z, h]·kernel + bias
+        c ← σ(f + 1)·c + σ(i)·tanh(g)        h ← σ(o)·tanh(c)
+
+    `kernel` is (M + D + H, 4H). The word's share of the product does not depend on the state, so
+    `word_gates` computes it apart, for all the steps of a caption at once.
+    """
+
+    scope = "lstm"
+
+    def __init__(self, dim_embed: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.dim_embed = dim_embed
+
+    def build(self, context_shape: Shape, h_shape: Shape) -> None:
+        dim_input = self.dim_embed + context_shape[-1] + h_shape[-1]
+        self.kernel = self.matrix("kernel", dim_input, 4 * h_shape[-1])
+        self.bias = self.vector("bias", 4 * h_shape[-1])
+
+    def word_gates(self, x: tf.Tensor) -> tf.Tensor:
+        word_kernel = tf.cast(self.kernel[: self.dim_embed], x.dtype)
+        return dense(x, word_kernel) + tf.cast(self.bias, x.dtype)  # (..., 4H)
+
+    def recurrent_kernel(self) -> tf.Tensor:
+        return tf.cast(self.kernel[self.dim_embed :], self.compute_dtype)  # (D + H, 4H)
+
+    def call(
+        self,
+        word_gates: tf.Tensor,
+        context: tf.Tensor,
+        c: tf.Tensor,
+        h: tf.Tensor,
+        live: tf.Tensor | None = None,
+        defer_gradient: bool = False,
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """One step. Rows that are not `live` are skipped, and their new state means nothing.
+
+        With `defer_gradient`, the caller takes the kernel's gradient by a `DeferredProduct`.
+        """
+        kernel = self.recurrent_kernel()
+        kernel = tf.stop_gradient(kernel) if defer_gradient else kernel
+        rows = Rows(tf.ones_like(h[..., 0], tf.bool) if live is None else live)
+        gates = word_gates + rows.unpack(rows.pack(tf.concat([context, h], axis=-1)) @ kernel)
+        i, g, f, o = tf.split(gates, 4, axis=-1)  # (N, H) each
+        c = tf.sigmoid(f + 1) * c + tf.sigmoid(i) * tf.tanh(g)
+        return c, tf.sigmoid(o) * tf.tanh(c)

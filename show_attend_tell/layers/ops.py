@@ -1,0 +1,152 @@
+"""Fast forms of the few operations that a decoder step spends its time in.
+
+Each gives the values and gradients of the plain expression in its docstring.
+"""
+
+import contextlib
+import contextvars
+from collections.abc import Callable, Iterator
+
+import keras
+import tensorflow as tf
+
+_xla_allowed = contextvars.ContextVar("xla_allowed", default=True)
+
+
+@contextlib.contextmanager
+def without_xla() -> Iterator[None]:
+    """Trace graphs that hold no XLA, which stock TF Serving cannot run."""
+    token = _xla_allowed.set(False)
+    try:
+        yield
+    finally:
+        _xla_allowed.reset(token)
+
+
+def inside_xla() -> bool:
+    """Whether the graph being traced is compiled whole, and so needs static shapes."""
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
+def shape_of(x: tf.Tensor) -> list[int | tf.Tensor]:
+    """The shape of `x`, as Python ints where they are known."""
+    return list(keras.ops.shape(x))
+
+
+def dense(x: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
+    """`x @ w` on any leading shape, as one matrix product and not a batch of small ones."""
+    flat = tf.matmul(tf.reshape(x, [-1, w.shape[0]]), w)
+    return tf.reshape(flat, [*shape_of(x)[:-1], w.shape[1]])
+
+
+def weighted_sum(alpha: tf.Tensor, features: tf.Tensor) -> tf.Tensor:
+    """Σᵢ αᵢaᵢ for `alpha` (N, ..., L) and `features` (N, L, D), without copying the grid."""
+    photos, *between, locations = shape_of(alpha)
+    rows = tf.reshape(alpha, [photos, tf.reduce_prod(tf.cast(between, tf.int32)), locations])
+    return tf.reshape(tf.matmul(rows, features), [photos, *between, features.shape[-1]])
+
+
+class Rows:
+    """The rows of a padded tensor that hold real words, so that padding costs nothing.
+
+    Under XLA shapes must be static, so every row is kept there, and padding is zeroed.
+    """
+
+    def __init__(self, mask: tf.Tensor) -> None:
+        self._leading = shape_of(mask)
+        self._mask = tf.reshape(mask, [-1])
+        self._index = None if inside_xla() else tf.cast(tf.where(self._mask), tf.int32)
+
+    def pack(self, x: tf.Tensor) -> tf.Tensor:
+        """(*mask.shape, width) → (rows, width)."""
+        flat = tf.reshape(x, [-1, x.shape[-1]])
+        if self._index is None:
+            return tf.where(self._mask[:, None], flat, tf.zeros_like(flat))
+        return _gather_rows(flat, self._index)
+
+    def unpack(self, rows: tf.Tensor) -> tf.Tensor:
+        """(rows, width) → (*mask.shape, width), with zeros for padding."""
+        width = rows.shape[-1]
+        if self._index is None:
+            flat = tf.where(self._mask[:, None], rows, tf.zeros_like(rows))
+        else:
+            flat = tf.scatter_nd(self._index, rows, [tf.size(self._mask), width])
+        return tf.reshape(flat, [*self._leading, width])
+
+
+@tf.custom_gradient
+def _gather_rows(x: tf.Tensor, index: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+    shape = tf.shape(x)
+
+    # tf.gather's own gradient is sparse, which a loop converts back slowly and with a warning.
+    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, None]:
+        return tf.scatter_nd(index, upstream, shape), None
+
+    return tf.gather(x, index[:, 0]), gradient
+
+
+def relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
+    """relu(p + q)·w for each pair of a location and a query.
+
+    `p` is (N, L, A), `q` is (N, A) or (N, C, A), and `w` is (A, 1). The result is (N, L) or
+    (N, C, L). XLA fuses the sum, so the (N, C, L, A) tensor is never written to memory.
+    """
+    if q.shape.rank == 2:
+        return relu_dot(p, q[:, None], w)[:, 0]
+    w = tf.reshape(w, [-1])
+    return _fused_relu_dot(p, q, w) if _xla_allowed.get() else _relu_dot(p, q, w)
+
+
+def _relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
+    return tf.reduce_sum(tf.nn.relu(p[:, None] + q[:, :, None]) * w, axis=-1)
+
+
+def _relu_dot_gradients(
+    p: tf.Tensor, q: tf.Tensor, w: tf.Tensor, upstream: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    zero = tf.zeros([], p.dtype)
+    passed = tf.where(p[:, None] > -q[:, :, None], upstream[..., None], zero)  # (N, C, L, A)
+    by_query = tf.reduce_sum(passed, axis=2)  # (N, C, A)
+    if q.shape[1] is None or q.shape[1] > 10:
+        by_location = tf.reduce_sum(passed, axis=1)  # (N, L, A)
+    else:  # XLA runs a short sum several times faster when it is written out.
+        by_location = sum(
+            tf.where(p > -q[:, c, None], upstream[:, c, :, None], zero) for c in range(q.shape[1])
+        )
+    # Where relu is on it equals p + q, so w's gradient needs no third pass over the pairs.
+    by_weight = tf.reduce_sum(by_location * p, [0, 1]) + tf.reduce_sum(by_query * q, [0, 1])
+    return by_location * w, by_query * w, by_weight
+
+
+_compile = tf.function(jit_compile=True, autograph=False)
+_compiled_relu_dot = _compile(_relu_dot)
+_compiled_gradients = _compile(_relu_dot_gradients)
+
+
+@tf.custom_gradient
+def _fused_relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        return _compiled_gradients(p, q, w, upstream)
+
+    return _compiled_relu_dot(p, q, w), gradient
+
+
+class DeferredProduct:
+    """The gradient of a kernel that a loop uses at every step, as one product after the loop.
+
+    The loop computes `bias[t] + inputs[t] @ stop_gradient(kernel)`. The gradient that reaches
+    `bias` is also the product's, so the kernel's is inputsᵀ times it. Pass the bias through
+    `watch` before the loop, and set `inputs` after it.
+    """
+
+    inputs: tf.Tensor  # (rows, kernel.shape[0])
+
+    def watch(self, bias: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+        @tf.custom_gradient
+        def identity(bias: tf.Tensor, _kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+            def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                return upstream, tf.matmul(self.inputs, upstream, transpose_a=True)
+
+            return tf.identity(bias), gradient
+
+        return identity(bias, kernel)

@@ -9,13 +9,11 @@ SOURCE = (HERE / "show_attend_tell" / "__init__.py").read_text(encoding="utf-8")
 EXTRAS = {
     "heic": ["pillow-heif>=1.0,<2"],
     "meteor": ["pycocoevalcap>=1.2,<2"],  # also needs Java
-    "tensorboard": ["tensorboard>=2.22,<2.23"],
     "notebooks": ["jupyterlab>=4,<5"],
 }
 EXTRAS["test"] = [
     *EXTRAS["heic"],
     *EXTRAS["meteor"],
-    *EXTRAS["tensorboard"],
     "hypothesis>=6.100,<7",
     "ipykernel>=6.29",
     "nbclient>=0.10",
@@ -49,8 +47,9 @@ setup(
         "nltk>=3.9.1,<4",
         "numpy>=2.0,<3",
         "pillow>=11.2,<14",
-        "regex>=2024.5.15",
+
         "safetensors>=0.4.5,<1",
+        "tensorboard>=2.22,<2.23",
         "tqdm>=4.66,<5",
     ],
     extras_require=EXTRAS,

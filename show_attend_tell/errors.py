@@ -1,5 +1,9 @@
-"""The one error that bad input raises."""
+"""The errors that are meant for users. The command line prints them without a traceback."""
 
 
 class InputError(ValueError):
     """A file or setting cannot be used. The message names it and says why."""
+
+
+class TrainingError(RuntimeError):
+    """Training cannot go on. The run folder keeps its last good state."""

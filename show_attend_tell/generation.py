@@ -62,15 +62,15 @@ def step_function(model: "CaptionGenerator", grid: "Grid", draws: Draw | None) -
     """The decoder step, in the form that `decoding` takes."""
     never = [NULL, START] + ([] if model.unknown_id is None else [model.unknown_id])
     ban = decoding.IMPOSSIBLE * tf.reduce_max(tf.one_hot(never, model.vocab_size), axis=0)
+    word_kernel, _ = model.lstm.kernels()
 
     def step(t: tf.Tensor, words: tf.Tensor, state: "State") -> tuple[tf.Tensor, "State", Any]:
         live = words != NULL
         rows = Rows(live)
         draw = draws and Draw(draws.noise[t], draws.sampled[t])
-        x = model.word_embedding(rows.pack(words[..., None])[:, 0])
+        x, word_gates = model.embed(rows.pack(words[..., None])[:, 0], word_kernel)
         glimpse = model.attend(grid, state.h, draw)
-        word_gates = rows.unpack(model.lstm.word_gates(x))
-        state = model.recur(word_gates, glimpse.context, state, live=live)
+        state = model.recur(rows.unpack(word_gates), glimpse.context, state, live=live)
         logits = model.read_out(x, rows.pack(glimpse.context), rows.pack(state.h))
         trace = weights_used(glimpse.alpha, draw), tf.cast(glimpse.beta, tf.float32)
         return rows.unpack(tf.nn.log_softmax(logits) + ban), state, trace
@@ -104,6 +104,7 @@ def sample(
     given: tf.Tensor | None = None,
 ) -> tf.Tensor:
     """Draw captions (N, num_samples, max_length + 1), `<START>` included."""
+    grid, state = tf.nest.map_structure(tf.stop_gradient, (grid, state))
     step = step_function(model, grid, decoding_draws(model, model.hard_mode, max_length, seed=0))
     seed = tf.cast(model.seeds.next(), tf.int32)
     tokens = decoding.sample(step, state, num_samples, max_length, seed, temperature, given)

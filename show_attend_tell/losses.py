@@ -19,8 +19,7 @@ class Terms(NamedTuple):
     """A batch's loss and its parts, each a mean over captions."""
 
     loss: tf.Tensor
-    cross_entropy: tf.Tensor
-    penalty: tf.Tensor  # before λ; it has a floor of (L − T)²/L that no weights can lower
+    parts: dict[str, tf.Tensor]
     num_captions: tf.Tensor
     targets: tf.Tensor  # (W,)
     logits: tf.Tensor  # (W, V)
@@ -57,7 +56,9 @@ def caption_terms(
         tf.math.divide_no_nan(tf.reduce_sum(real * term), count)
         for term in (loss, -log_likelihood, penalty)
     )
-    return Terms(loss, cross_entropy, penalty, count, unrolled.targets, unrolled.logits)
+    # The penalty is reported apart, and before λ: no weights can take it below (L − T)²/L.
+    parts = {"cross_entropy": cross_entropy, "penalty": penalty}
+    return Terms(loss, parts, count, unrolled.targets, unrolled.logits)
 
 
 def doubly_stochastic_penalty(unrolled: Unrolled) -> tf.Tensor:
@@ -117,7 +118,6 @@ def scheduled_inputs(
     """The words to feed, some of them the model's own samples (Bengio et al. 2015)."""
     targets = captions[..., 1:]
     own = (_uniform(model, shape_of(targets)) < model.scheduled_sampling) & (targets != NULL)
-    grid, state = tf.nest.map_structure(tf.stop_gradient, (grid, state))
     _, per_photo, steps = shape_of(targets)
     given = tf.where(own, -1, targets)
     return generation.sample(model, grid, state, per_photo, steps, given=given)[..., :-1]

@@ -9,6 +9,7 @@ import tensorflow as tf
 from . import generation, layers, losses, teacher_forcing, tf1
 from .layers.base import constructor_arguments, register
 from .layers.hard_attention import Draw
+from .layers.ops import once_each
 from .optimization import CaptionTrainer
 from .tokens import UNKNOWN
 
@@ -160,6 +161,11 @@ class CaptionGenerator(CaptionTrainer):
         projected = a if self.attention == "none" else self.project_features(a)
         return Grid(a, projected), State(c[:, None], h[:, None])
 
+    def embed(self, words: tf.Tensor, word_kernel: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Words (W,) → their embeddings x, and their share of the LSTM's gates."""
+        gates = once_each(lambda w: self.lstm.word_gates(self.word_embedding(w), word_kernel), words)
+        return self.word_embedding(words), gates
+
     def attend(self, grid: Grid, h: tf.Tensor, draw: Draw | None = None) -> Glimpse:
         """Look at the grid, given the previous step's h. Only hard attention takes a `draw`."""
         options = {} if draw is None else {"draw": draw}
@@ -173,7 +179,7 @@ class CaptionGenerator(CaptionTrainer):
     def recur(
         self, word_gates: tf.Tensor, context: tf.Tensor, state: State, **options: Any
     ) -> State:
-        """Advance the LSTM, given `lstm.word_gates` of the last word."""
+        """Advance the LSTM, given the last word's gates from `embed`."""
         return State(*self.lstm(word_gates, context, state.c, state.h, **options))
 
     def read_out(

@@ -54,42 +54,43 @@ def _clip(optimizer: keras.Optimizer, gradients: list[tf.Tensor]) -> list[tf.Ten
     return gradients
 
 
-def descend(
-    model: "CaptionTrainer", optimizer: keras.Optimizer, features: tf.Tensor, captions: tf.Tensor
-) -> Terms:
-    """One step of gradient descent on a batch."""
-    with tf.GradientTape() as tape:
-        terms = model.loss_terms(features, captions, training=True)
-        loss = optimizer.scale_loss(terms.loss * share_of_batch(terms.num_captions))
-    variables = model.trainable_variables
-    apply_gradients(optimizer, tape.gradient(loss, variables), variables)
-    return terms
-
-
 class CaptionTrainer(keras.Model):
     """Connects a model's `loss_terms` to `fit` and `evaluate`, on (features, captions) batches.
 
     Metrics given to `compile` see the true words and their logits, without the padding.
     """
 
+    part_names: tuple[str, ...] = ("cross_entropy", "penalty")
+
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        names = ("cross_entropy", "penalty", "word_accuracy")
+        names = (*self.part_names, "word_accuracy")
         self.trackers = [keras.metrics.Mean(name=name, dtype="float32") for name in names]
 
     def loss_terms(self, features: tf.Tensor, captions: tf.Tensor, training: bool) -> Terms:
         raise NotImplementedError
 
+    def descend(
+        self, optimizer: keras.Optimizer, features: tf.Tensor, captions: tf.Tensor
+    ) -> Terms:
+        """One step of gradient descent on a batch."""
+        with tf.GradientTape() as tape:
+            terms = self.loss_terms(features, captions, training=True)
+            loss = optimizer.scale_loss(terms.loss * share_of_batch(terms.num_captions))
+        variables = self.trainable_variables
+        apply_gradients(optimizer, tape.gradient(loss, variables), variables)
+        return terms
+
     def train_step(self, data: tuple) -> dict[str, tf.Tensor]:
-        return self._report(descend(self, self.optimizer, *_pair(data)))
+        return self._report(self.descend(self.optimizer, *_pair(data)))
 
     def test_step(self, data: tuple) -> dict[str, tf.Tensor]:
         return self._report(self.loss_terms(*_pair(data), training=False))
 
     def _report(self, terms: Terms) -> dict[str, tf.Tensor]:
         metrics = {metric.name: metric for metric in self.metrics}
-        for name in ("loss", "cross_entropy", "penalty"):
-            metrics[name].update_state(getattr(terms, name), sample_weight=terms.num_captions)
+        for name, value in {"loss": terms.loss, **terms.parts}.items():
+            metrics[name].update_state(value, sample_weight=terms.num_captions)
         real = terms.targets != NULL
         correct = tf.argmax(terms.logits, axis=-1, output_type=tf.int32) == terms.targets
         metrics["word_accuracy"].update_state(

@@ -67,9 +67,10 @@ def unroll(
     words = tf.transpose(captions[..., :-1] if inputs is None else inputs, [2, 0, 1])
     mask = targets != NULL
     rows = Rows(mask)
-    x = model.word_embedding(rows.pack(words[..., None])[:, 0])  # (W, M)
+    word_kernel, recurrent_kernel = model.lstm.kernels()
+    x, word_gates = model.embed(rows.pack(words[..., None])[:, 0], word_kernel)  # (W, M), (W, 4H)
     recurrent_product = DeferredProduct()
-    word_gates = recurrent_product.watch(model.lstm.word_gates(x), model.lstm.recurrent_kernel())
+    word_gates = recurrent_product.watch(word_gates, recurrent_kernel)
 
     def step(state: "State", word_gates: tf.Tensor, live: tf.Tensor, *draw: Draw) -> tuple:
         glimpse = model.attend(grid, state.h, *draw)

@@ -28,12 +28,12 @@ class LSTMCell(Layer):
         self.kernel = self.matrix("kernel", dim_input, 4 * h_shape[-1])
         self.bias = self.vector("bias", 4 * h_shape[-1])
 
-    def word_gates(self, x: tf.Tensor) -> tf.Tensor:
-        word_kernel = tf.cast(self.kernel[: self.dim_embed], x.dtype)
-        return dense(x, word_kernel) + tf.cast(self.bias, x.dtype)  # (..., 4H)
+    def kernels(self) -> list[tf.Tensor]:
+        """The word's rows of the kernel, (M, 4H), and the rest, (D + H, 4H)."""
+        return tf.split(tf.cast(self.kernel, self.compute_dtype), [self.dim_embed, -1])
 
-    def recurrent_kernel(self) -> tf.Tensor:
-        return tf.cast(self.kernel[self.dim_embed :], self.compute_dtype)  # (D + H, 4H)
+    def word_gates(self, x: tf.Tensor, word_kernel: tf.Tensor) -> tf.Tensor:
+        return dense(x, word_kernel) + tf.cast(self.bias, x.dtype)  # (..., 4H)
 
     def call(
         self,
@@ -48,7 +48,7 @@ class LSTMCell(Layer):
 
         With `defer_gradient`, the caller takes the kernel's gradient by a `DeferredProduct`.
         """
-        kernel = self.recurrent_kernel()
+        _, kernel = self.kernels()
         kernel = tf.stop_gradient(kernel) if defer_gradient else kernel
         rows = Rows(tf.ones_like(h[..., 0], tf.bool) if live is None else live)
         gates = word_gates + rows.unpack(rows.pack(tf.concat([context, h], axis=-1)) @ kernel)

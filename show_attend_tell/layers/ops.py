@@ -85,6 +85,14 @@ def _gather_rows(x: tf.Tensor, index: tf.Tensor) -> tuple[tf.Tensor, Callable]:
     return tf.gather(x, index[:, 0]), gradient
 
 
+def once_each(function: Callable[[tf.Tensor], tf.Tensor], words: tf.Tensor) -> tf.Tensor:
+    """`function(words)`, computed once for each distinct word. Most words in a batch repeat."""
+    if inside_xla():
+        return function(words)
+    distinct, index = tf.unique(words)
+    return _gather_rows(function(distinct), index[:, None])
+
+
 def relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
     """relu(p + q)·w for each pair of a location and a query.
 
@@ -104,18 +112,21 @@ def _relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
 def _relu_dot_gradients(
     p: tf.Tensor, q: tf.Tensor, w: tf.Tensor, upstream: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    zero = tf.zeros([], p.dtype)
-    passed = tf.where(p[:, None] > -q[:, :, None], upstream[..., None], zero)  # (N, C, L, A)
+    dtype = p.dtype
+    p, q, w, upstream = (tf.cast(x, tf.float32) for x in (p, q, w, upstream))
+    # relu's slope, as arithmetic: XLA would write a comparison's result out before summing it.
+    slope = tf.minimum(tf.nn.relu(p[:, None] + q[:, :, None]) * 1e30, 1.0)
+    passed = slope * upstream[..., None]  # (N, C, L, A)
     by_query = tf.reduce_sum(passed, axis=2)  # (N, C, A)
     if q.shape[1] is None or q.shape[1] > 10:
         by_location = tf.reduce_sum(passed, axis=1)  # (N, L, A)
     else:  # XLA runs a short sum several times faster when it is written out.
         by_location = sum(
-            tf.where(p > -q[:, c, None], upstream[:, c, :, None], zero) for c in range(q.shape[1])
+            tf.where(p > -q[:, c, None], upstream[:, c, :, None], 0.0) for c in range(q.shape[1])
         )
     # Where relu is on it equals p + q, so w's gradient needs no third pass over the pairs.
     by_weight = tf.reduce_sum(by_location * p, [0, 1]) + tf.reduce_sum(by_query * q, [0, 1])
-    return by_location * w, by_query * w, by_weight
+    return tuple(tf.cast(g, dtype) for g in (by_location * w, by_query * w, by_weight))
 
 
 _compile = tf.function(jit_compile=True, autograph=False)

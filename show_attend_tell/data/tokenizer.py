@@ -1,0 +1,55 @@
+"""Captions to words, as coco-caption's Penn Treebank tokenizer cuts them, without Java."""
+
+import functools
+import re
+import unicodedata
+from typing import Any
+
+_PLAIN = re.compile(r"[a-z ]*")
+_SPLIT_BY_TREEBANK = re.compile(r"cannot|gonna|wanna|gotta|gimme|lemme")
+_ASCII_FORMS = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "‐": "-", "‑": "-"})
+_BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
+_BRACKET_NAMES = frozenset(_BRACKETS.values())
+_ABBREVIATION = re.compile(r"([a-z]\.)+|(mr|mrs|ms|dr|st|jr|mt|ft|ave|inc|co|etc|vs|no)\.")
+_CLITICS = frozenset(["'s", "'re", "'m", "'ve", "'ll", "'d", "'n", "'n'", "'em"])
+_PUNCTUATION = "'`\".?!,:;-"
+
+
+def tokenize(caption: str) -> list[str]:
+    """Lower-case words without punctuation. Letters of every script are kept.
+
+    >>> tokenize("A dog's ball (red), in the café.")
+    ['a', 'dog', "'s", 'ball', 'red', 'in', 'the', 'café']
+    """
+    return [token for token in treebank_tokens(caption) if token not in _BRACKET_NAMES]
+
+
+def treebank_tokens(caption: str) -> list[str]:
+    """`tokenize`, but with brackets kept as "-lrb-" and so on, as coco-caption scores them."""
+    text = caption.lower().rstrip(" .")
+    if _PLAIN.fullmatch(text) and not _SPLIT_BY_TREEBANK.search(text):
+        return text.split()  # nine captions in ten, and many times faster
+    text = caption.lower()
+    if not text.isascii():
+        text = "".join(map(_space_for_punctuation, unicodedata.normalize("NFC", text)))
+    tokens = []
+    for token in _treebank().tokenize(text + " ."):  # so that a last "st." keeps its full stop
+        token = _BRACKETS.get(token, token)
+        if token in _CLITICS or token in _BRACKET_NAMES or _ABBREVIATION.fullmatch(token):
+            tokens.append(token)
+        elif stripped := token.strip(_PUNCTUATION):
+            tokens.append(stripped)
+    return tokens
+
+
+def _space_for_punctuation(character: str) -> str:
+    character = character.translate(_ASCII_FORMS)
+    foreign = not character.isascii() and unicodedata.category(character).startswith("P")
+    return " " if foreign and character not in "·״׳" else character  # these stand inside words
+
+
+@functools.cache
+def _treebank() -> Any:
+    from nltk.tokenize import TreebankWordTokenizer  # slow to import, and needs no data
+
+    return TreebankWordTokenizer()

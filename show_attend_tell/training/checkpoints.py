@@ -1,0 +1,117 @@
+"""What a run keeps in its folder so that it can be resumed.
+
+`training.json` holds the settings, a fingerprint of the data, and whether the run has finished.
+`checkpoint.npz` holds the weights, the optimiser, the random state and the `Position`.
+"""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from .. import files, run_folder
+from ..errors import InputError
+from .settings import Settings
+
+FORMAT_VERSION = 1
+RECORD = "training.json"
+CHECKPOINT = "checkpoint.npz"
+_FREE_TO_CHANGE = ("checkpoint_seconds", "encoder_weights")
+
+
+@dataclasses.dataclass
+class Position:
+    """How far a run has come."""
+
+    stage: int = 0
+    epoch: int = 0  # within the stage
+    batch: int = 0  # within the epoch
+    step: int = 0  # in all
+    best: float | None = None
+    epochs_since_best: int = 0
+    sums: dict[str, float] = dataclasses.field(default_factory=dict)  # this epoch's losses
+    seconds: float = 0.0  # this epoch's
+    history: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+
+
+def is_finished(folder: Path, settings: Settings, data_fingerprint: str) -> bool:
+    """Whether this very run has finished. If the folder holds another, raise InputError."""
+    path = folder / RECORD
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, and a run needs a folder")
+    if not path.exists():
+        if (folder / run_folder.MANIFEST).exists() or (folder / CHECKPOINT).exists():
+            raise InputError(f"{folder} already holds a model, and no {RECORD}. Choose another --out.")
+        return False
+    record = files.read_versioned(path, FORMAT_VERSION)
+    if not isinstance(record.get("settings"), dict):
+        raise InputError(f"{path} is damaged: it has no settings")
+    before = {**dataclasses.asdict(Settings()), **record["settings"]}
+    changes = [
+        f"{name} was {before[name]!r} and is now {value!r}"
+        for name, value in dataclasses.asdict(settings).items()
+        if before[name] != value and name not in _FREE_TO_CHANGE
+    ]
+    if record.get("data") != data_fingerprint:
+        changes.append("the photos' names, captions or splits have changed")
+    if changes:
+        raise InputError(
+            f"{folder} holds a run with other settings: {'; '.join(changes)}. Repeat the old ones "
+            f"to resume it, or choose another --out (--init {folder} starts from its model)."
+        )
+    return record.get("finished") is True
+
+
+def write_record(folder: Path, settings: Settings, data_fingerprint: str, finished: bool) -> None:
+    record = {"finished": finished, "data": data_fingerprint, "settings": dataclasses.asdict(settings)}
+    files.write_json(folder / RECORD, {"format_version": FORMAT_VERSION, **record})
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold the folder against other processes. The system lets go if this one is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(
+            f"{folder} is in use by another training process. Wait for it, or choose another --out."
+        ) from None
+    try:
+        files.remove_partials(folder)
+        yield
+    finally:
+        lock.release()
+
+
+def save(folder: Path, position: Position, arrays: Mapping[str, np.ndarray], encoder: str) -> None:
+    state = {"format_version": FORMAT_VERSION, "encoder": encoder, **dataclasses.asdict(position)}
+    with files.atomic_write(folder / CHECKPOINT) as file:
+        np.savez(file, allow_pickle=False, position=np.array(json.dumps(state)), **arrays)
+
+
+def load(folder: Path, encoder: str) -> tuple[Position, Mapping[str, np.ndarray]]:
+    """Where to go on from. A run with no checkpoint is at its start, and has no arrays."""
+    path = folder / CHECKPOINT
+    if not path.exists():
+        return Position(), {}
+    try:
+        arrays = files.read_arrays(path)
+        state = files.check_version(json.loads(str(arrays["position"])), FORMAT_VERSION, path)
+        position = Position(**{field.name: state[field.name] for field in dataclasses.fields(Position)})
+    except files.NewerFormatError:
+        raise
+    except (KeyError, ValueError):
+        raise InputError(
+            f"{path} is damaged, so this run cannot resume. Its best model so far is not affected: "
+            f"go on from that with --init {folder} and another --out."
+        ) from None
+    if state.get("encoder") != encoder:
+        raise InputError(f"{folder} was started with other encoder weights than the ones loaded now")
+    return position, arrays

@@ -1,0 +1,45 @@
+"""Training the encoder's last blocks along with the decoder."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from ..encoders import Encoder
+from ..losses import Terms
+from ..optimization import CaptionTrainer
+
+
+class EncoderTuner(CaptionTrainer):
+    """Puts `encoder` in front of `trainer`, so that batches hold resized photos and not grids.
+
+    The encoder's `tuned_blocks` learn at `rate_factor` times the optimiser's rate. Its batch
+    statistics stay frozen.
+    """
+
+    def __init__(
+        self, encoder: Encoder, trainer: CaptionTrainer, rate_factor: float, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.encoder = encoder
+        self.trainer = trainer
+        self.rate_factor = rate_factor
+        self.built = True
+
+    @property
+    def trainable_variables(self) -> list[keras.Variable]:
+        return self.trainer.trainable_variables + self.encoder.tuned_weights()
+
+    def loss_terms(self, features: tf.Tensor, captions: tf.Tensor, training: bool) -> Terms:
+        return self.trainer.loss_terms(self.encoder.network.forward(features), captions, training)
+
+    def descend(
+        self, optimizer: keras.Optimizer, features: tf.Tensor, captions: tf.Tensor
+    ) -> Terms:
+        # An optimiser has one rate. Keeping a fraction of its step is the same as a lower one.
+        weights = self.encoder.tuned_weights()
+        before = [tf.identity(tf.convert_to_tensor(weight)) for weight in weights]
+        terms = super().descend(optimizer, features, captions)
+        for weight, old in zip(weights, before, strict=True):
+            weight.assign(old + self.rate_factor * (weight - old))
+        return terms

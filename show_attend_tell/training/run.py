@@ -1,0 +1,100 @@
+"""`train`: from a data set to a run folder."""
+
+import contextlib
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from ..captioner import Captioner
+from ..data.dataset import CaptionDataset
+from ..data.preparation import refuse_if_many_are_lost, training_inputs
+from ..files import PathLike
+from ..progress import say
+from . import checkpoints
+from .devices import Devices, choose_strategy
+from .optimizers import optimizer_class
+from .settings import Settings, resolve
+from .stages import Run
+from .warm_start import inherited_settings, starting_captioner
+
+
+def train(
+    data: CaptionDataset,
+    out: PathLike,
+    preset: str | None = None,
+    *,
+    strategy: tf.distribute.Strategy | None = None,
+    **settings: Any,
+) -> Captioner:
+    """Train a captioner in the folder `out`, or resume the same run there, and return its best.
+
+        captioner = train(load_dataset("shapes"), "runs/shapes", attention="hard")
+
+    Args:
+        data: from `load_dataset`.
+        out: the run folder.
+        preset: by default "shapes" for shapes, "fine-tune" with `init`, and otherwise "default".
+        strategy: by default from TF_CONFIG, or over all GPUs if there are several.
+        **settings: any of those in docs/training.md, laid over the preset.
+    """
+    trained = train_or_resume(data, Path(out), preset, settings, strategy)
+    return trained or Captioner.load(out, encoder_weights=settings.get("encoder_weights"))
+
+
+def train_or_resume(
+    data: CaptionDataset,
+    folder: Path,
+    preset: str | None,
+    given: dict[str, Any],
+    strategy: tf.distribute.Strategy | None = None,
+) -> Captioner | None:
+    """The best captioner, or None if the run had finished before."""
+    settings, fingerprint = _settings(data, preset, given), data.fingerprint()
+    if checkpoints.is_finished(folder, settings, fingerprint):
+        say(f"{folder} has already finished; nothing was changed")
+        return None
+    refuse_if_many_are_lost(data, [])
+    devices = Devices(strategy or choose_strategy())
+    with checkpoints.locked(folder) if devices.is_chief else contextlib.nullcontext():
+        data = _subset(data, settings)
+        keras.utils.set_random_seed(settings.seed)
+        with devices.strategy.scope():
+            captioner = starting_captioner(settings, data.captions("train"))
+        captioner.encoder.tuned_weights()  # refuses too many blocks, before the long work
+        inputs = training_inputs(data, captioner.encoder, settings.flip, not settings.tune_blocks)
+        if inputs[1] is None:
+            say("There is no val split, so the last epoch is kept and none stops early")
+        # The folder is claimed this late so that a failed start leaves nothing to conflict with.
+        if devices.is_chief and not checkpoints.is_finished(folder, settings, fingerprint):
+            checkpoints.write_record(folder, settings, fingerprint, finished=False)
+        run = Run(folder, settings, captioner, *inputs, devices)
+        run.finish()
+        if devices.is_chief:
+            checkpoints.write_record(folder, settings, fingerprint, finished=True)
+            (folder / checkpoints.CHECKPOINT).unlink(missing_ok=True)
+            say(f"Finished. The best model is in {folder}")
+    return captioner
+
+
+def _settings(data: CaptionDataset, preset: str | None, given: dict[str, Any]) -> Settings:
+    given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
+    init = given.get("init")
+    preset = preset or ("fine-tune" if init else "shapes" if data.format == "shapes" else "default")
+    settings = resolve(preset, inherited_settings(init, given) if init else {}, given)
+    optimizer_class(settings.optimizer)
+    return settings
+
+
+def _subset(data: CaptionDataset, settings: Settings) -> CaptionDataset:
+    """The same photos whatever the seed, so that runs can be compared."""
+    splits = dict(data.splits)
+    for split, count in (("train", settings.train_photos), ("val", settings.val_photos)):
+        if count and split in splits:
+            chosen = np.random.default_rng(0).permutation(len(splits[split]))[:count]
+            splits[split] = [splits[split][i] for i in sorted(chosen)]
+    return dataclasses.replace(data, splits=splits)

@@ -1,0 +1,92 @@
+"""Self-critical sequence training (Rennie et al. 2017): learning from CIDEr-D itself."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from .. import generation
+from ..data.dataset import Example
+from ..data.vocabulary import Vocabulary
+from ..losses import Terms
+from ..metrics.cider import CiderD
+from ..model import CaptionGenerator
+from ..optimization import CaptionTrainer
+from ..teacher_forcing import by_photo, unroll, without_spare_steps
+from ..tokens import NULL, START
+
+
+class SelfCritical(CaptionTrainer):
+    """Trains `model` towards those of its own samples that score best, with dropout off.
+
+        −(rₖ − the mean of the other samples' r) · log p(sampleₖ)
+
+    r is CIDEr-D against the batch's captions. `<END>` counts as a word in it, which keeps captions
+    from stopping mid-phrase. Start from a trained model, and use it like one:
+
+        trainer = SelfCritical(model, data["train"], prepared.vocabulary)
+        trainer.compile(keras.optimizers.Adam(1e-4))
+        trainer.fit(prepared.train)
+
+    Args:
+        model: the model to improve, in place.
+        examples: the training set, whose captions give n-grams their weights.
+        vocabulary: the model's.
+        num_samples: captions drawn for each photo.
+        temperature: below 1, samples stay closer to the likeliest caption.
+        max_length: the most tokens in a sample.
+    """
+
+    part_names = ("reward",)
+
+    def __init__(
+        self,
+        model: CaptionGenerator,
+        examples: Iterable[Example],
+        vocabulary: Vocabulary,
+        num_samples: int = 5,
+        temperature: float = 0.7,
+        max_length: int = 20,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if num_samples < 2:
+            raise ValueError("num_samples must be at least 2: each is judged against the others")
+        self.model = model
+        self.vocab_size = model.vocab_size
+        self.num_samples = num_samples
+        self.temperature = temperature
+        self.max_length = max_length
+        self.cider = CiderD([vocabulary.encode(c)[1:] for c in e.captions] for e in examples)
+        self.supports_jit = False  # the reward is computed in Python
+        self.built = True
+
+    def loss_terms(self, features: tf.Tensor, captions: tf.Tensor, training: bool) -> Terms:
+        model, count = self.model, self.num_samples
+        grid, state = model.prepare(features)
+        samples = generation.sample(model, grid, state, count, self.max_length, self.temperature)
+        samples = without_spare_steps(samples)  # (N, K, T+1)
+        rewards = tf.numpy_function(self.rewards, [samples, by_photo(captions)], tf.float32)
+        rewards = tf.ensure_shape(rewards, [None, count])
+        others = (tf.reduce_sum(rewards, axis=1, keepdims=True) - rewards) / (count - 1)
+
+        draws = generation.decoding_draws(model, model.hard_mode, tf.shape(samples)[-1] - 1, 0)
+        unrolled = unroll(model, grid, state, samples, training=False, draws=draws)
+        log_p = tf.reduce_sum(unrolled.log_probs(self.temperature), axis=0)  # (N, K)
+        size = tf.cast(tf.size(rewards), tf.float32)
+        loss, reward = (
+            tf.math.divide_no_nan(tf.reduce_sum(x), size)
+            for x in ((others - rewards) * log_p, rewards)
+        )
+        return Terms(loss, {"reward": reward}, size, unrolled.targets, unrolled.logits)
+
+    def rewards(self, samples: np.ndarray, references: np.ndarray) -> np.ndarray:
+        """CIDEr-D (N, K) of samples (N, K, T+1), against references (N, C, T'+1)."""
+
+        def sentences(rows: list[list[int]]) -> list[list[int]]:
+            return [[i for i in row if i not in (NULL, START)] for row in rows if any(row)]
+
+        pairs = zip(samples.tolist(), references.tolist(), strict=True)
+        scores = [self.cider.scores(sentences(drawn), sentences(known)) for drawn, known in pairs]
+        return np.array(scores, np.float32).reshape(samples.shape[:2])

@@ -1,0 +1,221 @@
+"""The epochs of a run: steps, checkpoints, validation and early stopping."""
+
+import contextlib
+import math
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from .. import run_folder
+from ..captioner import Captioner
+from ..data.inputs import Inputs
+from ..data.pipeline import Batches
+from ..errors import TrainingError
+from ..evaluation import score_split
+from ..optimization import CaptionTrainer
+from ..progress import progress, say
+from . import checkpoints
+from .devices import Devices
+from .encoder_tuning import EncoderTuner
+from .loop import Step, make_step, run_epoch
+from .optimizers import make_optimizer
+from .reporting import Reporter
+from .self_critical import SelfCritical
+from .settings import Settings
+
+STAGES = ("cross-entropy", "self-critical")
+VALIDATION_SCORES = ("bleu_1", "bleu_4", "rouge_l", "cider")
+
+
+class Run:
+    """Trains a captioner through both stages, from wherever its folder's checkpoint stands."""
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Settings,
+        captioner: Captioner,
+        train: Inputs,
+        val: Inputs | None,
+        devices: Devices,
+    ) -> None:
+        self.folder = folder
+        self.settings = settings
+        self.captioner = captioner
+        self.train = train
+        self.val = val
+        self.devices = devices
+        self.reporter = Reporter(folder, captioner, val) if devices.is_chief else None
+        self.position, self._restored = checkpoints.load(folder, captioner.encoder.checksum)
+        self._val_batches = self._batches(val, settings.captions_per_photo, None) if val else None
+        self._measure = make_step(self._with_encoder(captioner.model), optimizer=None)
+        self._saved_at = time.monotonic()
+
+    def finish(self) -> None:
+        position = self.position
+        if self._restored:
+            say(f"Resuming from step {position.step:,} (epoch {len(position.history) + 1})")
+        for stage, epochs in enumerate((self.settings.epochs, self.settings.self_critical_epochs)):
+            if stage >= position.stage and epochs:
+                self._run_stage(stage, epochs)
+        self._take_best()
+
+    def _run_stage(self, stage: int, epochs: int) -> None:
+        settings, position, self_critical = self.settings, self.position, stage == 1
+        # The reward needs a photo's references together.
+        group = max(settings.captions_per_photo, 5 * self_critical)
+        batches = self._batches(self.train, group, settings.seed)
+        with self.devices.strategy.scope():
+            self.trainer = self._with_encoder(self._objective(self_critical))
+            self.optimizer = make_optimizer(settings, epochs * len(batches), self_critical)
+        step = make_step(self.trainer, self.optimizer)
+        if self._restored:
+            # A stage that has not begun has a new optimiser.
+            variables = self._variables(with_optimizer=stage == position.stage)
+            run_folder.assign(variables, self._restored, self.folder / checkpoints.CHECKPOINT)
+            self._restored = {}
+        if stage > position.stage:
+            self._take_best()
+            position.stage, position.epoch, position.epochs_since_best = stage, 0, 0
+            self._save()
+        while position.epoch < epochs:
+            if position.epochs_since_best >= settings.patience:
+                say(f"Stopping early: no better {settings.monitor} in {settings.patience} epochs")
+                break
+            self._train_epoch(step, batches, f"{STAGES[stage]} {position.epoch + 1}/{epochs}")
+            self._end_epoch()
+
+    def _train_epoch(self, step: Step, batches: Batches, title: str) -> None:
+        position, clock = self.position, time.monotonic()
+        epoch = self.devices.epoch(batches, len(position.history), position.batch)
+        bar = progress(epoch, title, total=len(batches), initial=position.batch, unit="batch")
+        with bar:
+            for losses in run_epoch(step, bar):
+                if not math.isfinite(losses["loss"]):
+                    raise self._diverged(f"the loss is {losses['loss']}")
+                _add(position.sums, losses)
+                position.batch += 1
+                position.step += 1
+                position.seconds += time.monotonic() - clock
+                clock = time.monotonic()
+                bar.set_postfix(_means(position.sums), refresh=False)
+                if clock - self._saved_at >= self.settings.checkpoint_seconds:
+                    self._save()
+
+    def _end_epoch(self) -> None:
+        position = self.position
+        self._snapshot()  # refuses weights that are not finite, before they can become the best
+        row = {
+            "epoch": len(position.history) + 1,
+            "stage": STAGES[position.stage],
+            "step": position.step,
+            "seconds": position.seconds,
+            **_means(position.sums),
+        }
+        with self._averaged_weights():
+            row |= self._validate()
+            score = self.devices.from_chief(row.get(f"val_{self.settings.monitor}", 0.0))
+            # A tie goes to the later epoch, so a run with no val split keeps its last.
+            row["best"] = position.best is None or score >= position.best
+            position.history.append(row)
+            if self.reporter:
+                if row["best"]:
+                    self.captioner.save(self.folder)
+                self.reporter.epoch_ended(position.history)
+        position.best = score if row["best"] else position.best
+        position.epochs_since_best = 0 if row["best"] else position.epochs_since_best + 1
+        position.epoch, position.batch = position.epoch + 1, 0
+        position.sums, position.seconds = {}, 0.0
+        self._save()
+
+    def _validate(self) -> dict[str, float]:
+        if self.val is None or self._val_batches is None:
+            return {}
+        sums: dict[str, float] = {}
+        for losses in run_epoch(self._measure, self.devices.epoch(self._val_batches, 0)):
+            _add(sums, losses)
+        scores = score_split(self.captioner, self.val, self.settings.beam_size)[1].summary()
+        results = _means(sums) | {name: scores[name] for name in VALIDATION_SCORES}
+        return {f"val_{name}": value for name, value in results.items()}
+
+    @contextlib.contextmanager
+    def _averaged_weights(self) -> Iterator[None]:
+        """Put the weights' moving average in their place for a while, if one is kept."""
+        variables = self.trainer.trainable_variables if self.settings.weight_averaging else []
+        values = [variable.numpy() for variable in variables]
+        if variables:
+            self.optimizer.finalize_variable_values(variables)
+        yield
+        for variable, value in zip(variables, values, strict=True):
+            variable.assign(value)
+
+    def _take_best(self) -> None:
+        self.devices.from_chief(0.0)  # waits until the chief has written it
+        if self.position.best is not None:
+            self.captioner._reload_weights(self.folder)
+
+    def _objective(self, self_critical: bool) -> CaptionTrainer:
+        settings, captioner = self.settings, self.captioner
+        if not self_critical:
+            return captioner.model
+        return SelfCritical(
+            captioner.model,
+            self.train.examples,
+            captioner.vocabulary,
+            settings.self_critical_samples,
+            settings.self_critical_temperature,
+            settings.max_length,
+        )
+
+    def _with_encoder(self, trainer: CaptionTrainer) -> CaptionTrainer:
+        if not self.settings.tune_blocks:
+            return trainer
+        with self.devices.strategy.scope():
+            return EncoderTuner(self.captioner.encoder, trainer, self.settings.encoder_rate_factor)
+
+    def _batches(self, inputs: Inputs, group: int, seed: int | None) -> Batches:
+        settings, vocabulary = self.settings, self.captioner.vocabulary
+        return Batches(inputs, vocabulary, settings.batch_size, group, settings.max_words, seed)
+
+    def _variables(self, with_optimizer: bool = True) -> dict[str, keras.Variable]:
+        model = self.captioner.model
+        random = (model.seeds, model.drop_grid, model.deep_output.drop)
+        seeds = [getattr(owner, "seed_generator", owner) for owner in random]
+        variables = self.captioner._weights()
+        variables |= {f"random/{i}": s.state for i, s in enumerate(seeds) if hasattr(s, "state")}
+        if with_optimizer:
+            variables |= {f"optimizer/{i}": v for i, v in enumerate(self.optimizer.variables)}
+        return variables
+
+    def _snapshot(self) -> Mapping[str, np.ndarray]:
+        arrays = {name: variable.numpy() for name, variable in self._variables().items()}
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise self._diverged("some weights are not finite")
+        return arrays
+
+    def _save(self) -> None:
+        if self.devices.is_chief:
+            encoder = self.captioner.encoder.checksum
+            checkpoints.save(self.folder, self.position, self._snapshot(), encoder)
+        self._saved_at = time.monotonic()
+
+    def _diverged(self, cause: str) -> TrainingError:
+        return TrainingError(
+            f"{self.folder}: training stopped after step {self.position.step:,}, because {cause}. "
+            "The last good checkpoint and the best model so far are kept. Try a lower "
+            "--learning-rate, with another --out."
+        )
+
+
+def _add(sums: dict[str, float], losses: dict[str, Any]) -> None:
+    for name, value in losses.items():
+        weight = 1 if name == "captions" else losses["captions"]
+        sums[name] = sums.get(name, 0.0) + weight * value
+
+
+def _means(sums: dict[str, float]) -> dict[str, float]:
+    return {name: total / sums["captions"] for name, total in sums.items() if name != "captions"}

@@ -1,0 +1,1 @@
+"""Pictures and pages of where the model looked."""

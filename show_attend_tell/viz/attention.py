@@ -1,0 +1,65 @@
+"""Attention drawn over the photo, a panel for each word."""
+
+import io
+import math
+import warnings
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw
+
+from ..caption import Caption
+from ..files import PathLike
+from .figures import new_figure, save_figure
+
+COLUMNS = 6
+PANEL_INCHES = 1.9
+DIMMED = 0.2  # how bright the photo is where α is zero
+
+
+def spotlight(photo: Image.Image, alpha: np.ndarray) -> np.ndarray:
+    """The photo, lit in proportion to α. A single location is shown as its exact cell."""
+    single = np.count_nonzero(alpha) == 1
+    resample = Image.Resampling.NEAREST if single else Image.Resampling.BICUBIC
+    light = Image.fromarray((alpha / alpha.max()).astype(np.float32)).resize(photo.size, resample)
+    brightness = DIMMED + (1 - DIMMED) * np.clip(np.asarray(light), 0, 1) ** 0.7
+    return (np.asarray(photo) * brightness[..., None]).astype(np.uint8)
+
+
+def plot_attention(caption: Caption, path: PathLike | None, heads: bool) -> Figure:
+    photo = Image.open(io.BytesIO(caption.preview))
+    maps = caption.head_alphas if heads else caption.alphas[:, None]
+    per_word = maps.shape[1]
+    columns = min(COLUMNS, len(caption.words) + 1)
+    rows = math.ceil((len(caption.words) + 1) / columns) * per_word
+    height = PANEL_INCHES * np.clip(photo.height / photo.width, 0.3, 2) + 0.35
+    figure = new_figure(columns * PANEL_INCHES, rows * height + 0.4)
+    figure.suptitle(caption.text, parse_math=False, wrap=True)
+    axes = figure.subplots(rows, columns, squeeze=False)
+    for panel in axes.flat:
+        panel.set_axis_off()
+    axes[0, 0].imshow(photo)
+    for t, word in enumerate(caption.words):
+        row, column = divmod(t + 1, columns)
+        for head, alpha in enumerate(maps[t]):
+            panel = axes[row * per_word + head, column]
+            panel.imshow(spotlight(photo, alpha))
+            note = f"head {head + 1}" if heads else f"β {caption.betas[t]:.2f}"
+            panel.set_title(f"{word}  ({note})", fontsize=10, parse_math=False)
+    if path is not None:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            save_figure(figure, path)
+    return figure
+
+
+def attention_sheet(caption: Caption, size: int = 128) -> np.ndarray:
+    """A small strip of the same panels, drawn quickly enough to log at every epoch."""
+    photo = Image.open(io.BytesIO(caption.preview))
+    photo.thumbnail((size, size))
+    panels = [np.asarray(photo)]
+    for word, alpha in zip(caption.words, caption.alphas, strict=True):
+        panel = Image.fromarray(spotlight(photo, alpha))
+        ImageDraw.Draw(panel).text((2, 0), word, "white", stroke_width=1, stroke_fill="black")
+        panels.append(np.asarray(panel))
+    return np.hstack(panels)

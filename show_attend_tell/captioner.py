@@ -116,6 +116,14 @@ class Captioner:
         )
         return self._caption(tokenize(text), log_probs.sum(), log_probs, alphas, betas, loaded)
 
+    def explain_each(self, photos: Iterable[Photo], text: str) -> Iterator[Caption | InputError]:
+        """`explain` for each photo, or the error of an unreadable one."""
+        for photo in _as_list(photos):
+            try:
+                yield self.explain(photo, text)
+            except InputError as error:
+                yield error
+
     def generate(self, grids: tf.Tensor, beam_size: int = 3, **options: Any) -> Generated:
         """The model's `generate`, with this captioner's length settings as the defaults."""
         return self.model.generate(grids, beam_size, **{**self._decoding(), **options})

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import InputError
+from ..progress import say
 
 SPLITS = ("train", "val", "test")
 _SPLIT_ALIASES = {
@@ -34,6 +35,20 @@ class Example(NamedTuple):
     image_id: int | None = None  # COCO's, for its results format
 
 
+def held_out_count(photos: int) -> int:
+    return 0 if photos < 3 else min(max(round(photos / 10), 1), 5000)
+
+
+def shuffled(examples: list[Example], seed: int) -> list[Example]:
+    """In an order that depends on the photos' names, and not on the order of the file's rows."""
+
+    def rank(example: Example) -> tuple[bytes, str]:
+        name = example.photo.name if isinstance(example.photo, Path) else example.image
+        return hashlib.sha256(ascii((seed, name)).encode()).digest(), example.image
+
+    return sorted(examples, key=rank)
+
+
 @dataclasses.dataclass(frozen=True)
 class CaptionDataset:
     """Examples by split, and an account of what was left out.
@@ -52,6 +67,11 @@ class CaptionDataset:
         name = split_name(split) or split
         if not self.splits.get(name):
             present = ", ".join(name for name, examples in self.splits.items() if examples)
+            if not present and self.missing:
+                raise InputError(
+                    f"none of the {len(self.missing):,} photos was found, such as "
+                    f"{self.missing[0]}. Give their folder as --images."
+                )
             raise InputError(f"the data set has no photos in a {split!r} split (it has: {present})")
         return self.splits[name]
 
@@ -68,6 +88,17 @@ class CaptionDataset:
             name: [e._replace(captions=tuple(map(change, e.captions))) for e in examples]
             for name, examples in self.splits.items()
         }
+        return dataclasses.replace(self, splits=splits)
+
+    def with_val(self) -> "CaptionDataset":
+        """If there is no val split, a copy with a tenth of train as one: always the same tenth."""
+        train = self.splits.get("train", [])
+        size = held_out_count(len(train))
+        if self.splits.get("val") or not size:
+            return self
+        say(f"There is no val split, so {size:,} photos of train are held out as one")
+        order = shuffled(train, seed=0)
+        splits = {**self.splits, "train": order[size:], "val": order[:size]}
         return dataclasses.replace(self, splits=splits)
 
     def in_two_splits(self) -> list[str]:

@@ -51,6 +51,15 @@ def read_photo(photo: Photo) -> np.ndarray:
         raise InputError(f"{photo_name(photo)}: {_cause(error)}") from None
 
 
+def is_photo_file(path: Path) -> bool:
+    """Whether it is named like a photo, or begins like one."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    with contextlib.suppress(Exception), _open(path):
+        return True
+    return False
+
+
 def check_file(path: Path) -> None:
     """Refuse what would be slow, or endless, to read."""
     size = path.stat().st_size

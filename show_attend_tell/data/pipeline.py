@@ -24,6 +24,9 @@ class Batches:
     A photo with more captions appears more than once, and one with fewer gets rows of `<NULL>`.
     An epoch's order depends on `seed` and its number alone, so a run can resume in the middle of
     one. Without a seed, the order is fixed. Captions past `max_words` are cut, and get no `<END>`.
+
+    With `bucket`, a batch holds captions of like length. Where a picture's mean gives away its
+    caption's length, as in `shapes`, the model would learn to read that from the batch statistics.
     """
 
     def __init__(
@@ -34,10 +37,12 @@ class Batches:
         captions_per_photo: int = 5,
         max_words: int = 50,
         seed: int | None = None,
+        bucket: bool = True,
     ) -> None:
         self.inputs = inputs
         self.batch_size = batch_size
         self.seed = seed
+        self.bucket = bucket
         counts = [len(example.captions) for example in inputs.examples]
         group = min(captions_per_photo, max(counts))
         self._photos = np.repeat(np.arange(len(counts)), [math.ceil(n / group) for n in counts])
@@ -80,7 +85,7 @@ class Batches:
         self, number: int, start: int, worker: int, num_workers: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         random = None if self.seed is None else np.random.default_rng([self.seed, number])
-        batches = plan_batches(self._lengths, self.batch_size, random)
+        batches = plan_batches(self._lengths * self.bucket, self.batch_size, random)
         flipped = np.zeros(len(self._photos), bool)
         if self.inputs.flip and random is not None:
             flipped = random.random(len(flipped)) < 0.5

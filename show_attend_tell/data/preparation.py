@@ -54,12 +54,13 @@ def prepare(
         flip: whether half of the training photos are mirrored, at random.
         seed: fixes the order of the batches.
     """
+    data, shapes = data.with_val(), data.format == "shapes"
     if not isinstance(encoder, Encoder):
-        encoder = load_encoder(encoder or ("pixels" if data.format == "shapes" else "dinov2-small"))
+        encoder = load_encoder(encoder or ("pixels" if shapes else "dinov2-small"))
     train, val = training_inputs(data, encoder, flip)
     vocabulary = vocabulary or Vocabulary.build(data.captions("train"), min_count)
     return PreparedData(
-        Batches(train, vocabulary, batch_size, seed=seed).dataset(),
+        Batches(train, vocabulary, batch_size, seed=seed, bucket=not shapes).dataset(),
         Batches(val, vocabulary, batch_size).dataset() if val else None,
         vocabulary,
         encoder,

@@ -37,7 +37,9 @@ def scene(split: str, index: int, seed: int = 0) -> list[Shape]:
         centres = centres[np.argsort(centres[:, 0])]
         gaps = np.abs(centres[:, None] - centres).max(-1)[np.triu_indices(count, 1)]
         # Shapes do not touch, and there is no doubt which of two is on the left.
-        if (gaps > 2 * RADIUS + 2).all() and (np.diff(centres[:, 0]) > RADIUS).all():
+        apart = (gaps > 2 * RADIUS + 2).all() and (np.diff(centres[:, 0]) > RADIUS).all()
+        # A layout belongs to one split, so that no picture can turn up in two.
+        if apart and {0: "val", 1: "test"}.get(centres.sum() % 7, "train") == split:
             break
     return [
         Shape(str(random.choice(list(COLORS))), str(random.choice(KINDS)), x, y)

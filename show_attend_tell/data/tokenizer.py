@@ -5,12 +5,13 @@ import re
 import unicodedata
 from typing import Any
 
-_PLAIN = re.compile(r"[a-z ]*")
-_SPLIT_BY_TREEBANK = re.compile(r"cannot|gonna|wanna|gotta|gimme|lemme")
+_SHORTENED = r"([a-z]\.)+|(mr|mrs|ms|dr|st|jr|mt|ft|rd|ave|blvd|inc|co|etc|vs)\."
+_PLAIN = re.compile(r"[a-z ]*\.? *")
+_NEEDS_TREEBANK = re.compile(rf"cannot|gonna|wanna|gotta|gimme|lemme|\b({_SHORTENED})")
 _ASCII_FORMS = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "‐": "-", "‑": "-"})
 _BRACKETS = {"(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-"}
 _BRACKET_NAMES = frozenset(_BRACKETS.values())
-_ABBREVIATION = re.compile(r"([a-z]\.)+|(mr|mrs|ms|dr|st|jr|mt|ft|ave|inc|co|etc|vs|no)\.")
+_ABBREVIATION = re.compile(_SHORTENED)
 _CLITICS = frozenset(["'s", "'re", "'m", "'ve", "'ll", "'d", "'n", "'n'", "'em"])
 _PUNCTUATION = "'`\".?!,:;-"
 
@@ -26,10 +27,9 @@ def tokenize(caption: str) -> list[str]:
 
 def treebank_tokens(caption: str) -> list[str]:
     """`tokenize`, but with brackets kept as "-lrb-" and so on, as coco-caption scores them."""
-    text = caption.lower().rstrip(" .")
-    if _PLAIN.fullmatch(text) and not _SPLIT_BY_TREEBANK.search(text):
-        return text.split()  # nine captions in ten, and many times faster
     text = caption.lower()
+    if _PLAIN.fullmatch(text) and not _NEEDS_TREEBANK.search(text):
+        return text.rstrip(" .").split()  # nine captions in ten, and many times faster
     if not text.isascii():
         text = "".join(map(_space_for_punctuation, unicodedata.normalize("NFC", text)))
     tokens = []

@@ -16,8 +16,9 @@ class Scores:
     """One caption for each photo, measured against that photo's references."""
 
     def __init__(self, candidates: Sequence[str], references: Sequence[Sequence[str]]) -> None:
-        self.candidates = [treebank_tokens(caption) for caption in candidates]
-        self.references = [[treebank_tokens(caption) for caption in r] for r in references]
+        self.candidates = _tokenize_all(candidates)
+        flat = iter(_tokenize_all([caption for photo in references for caption in photo]))
+        self.references = [[next(flat) for _ in photo] for photo in references]
         pairs = list(zip(self.candidates, self.references, strict=True))
         cider = CiderD(self.references)
         self.cider_by_photo = np.array([cider.scores([c], r)[0] for c, r in pairs])
@@ -48,3 +49,15 @@ class Scores:
         random, count = np.random.default_rng(0), len(self.candidates)
         for _ in range(RESAMPLES):
             yield list(self.summary(random.integers(count, size=count)).values())
+
+
+def _tokenize_all(captions: Sequence[str]) -> list[list[str]]:
+    """Tokens of raw captions. A set that is tokenised already stays exactly as it is.
+
+    Such a set shows itself by coming out unchanged, but for the odd full stop that the Stanford
+    tokenizer took for an abbreviation's.
+    """
+    tokens, given = [treebank_tokens(c) for c in captions], [c.split() for c in captions]
+    changed = [(new, old) for new, old in zip(tokens, given, strict=True) if new != old]
+    only_stops = all(new == [word.rstrip(".") for word in old] for new, old in changed)
+    return given if only_stops and len(changed) <= len(captions) / 500 else tokens

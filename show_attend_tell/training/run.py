@@ -61,14 +61,14 @@ def train_or_resume(
     refuse_if_many_are_lost(data, [])
     devices = Devices(strategy or choose_strategy())
     with checkpoints.locked(folder) if devices.is_chief else contextlib.nullcontext():
-        data = _subset(data, settings)
+        data = _subset(data.with_val(), settings)
         keras.utils.set_random_seed(settings.seed)
         with devices.strategy.scope():
             captioner = starting_captioner(settings, data.captions("train"))
         captioner.encoder.tuned_weights()  # refuses too many blocks, before the long work
         inputs = training_inputs(data, captioner.encoder, settings.flip, not settings.tune_blocks)
         if inputs[1] is None:
-            say("There is no val split, so the last epoch is kept and none stops early")
+            say("There are too few photos for a val split, so the last epoch is kept")
         # The folder is claimed this late so that a failed start leaves nothing to conflict with.
         if devices.is_chief and not checkpoints.is_finished(folder, settings, fingerprint):
             checkpoints.write_record(folder, settings, fingerprint, finished=False)

@@ -51,6 +51,7 @@ class Settings:
     max_words: int = 50
     batch_size: int = 16
     captions_per_photo: int = 5
+    bucket: bool = True
     flip: bool = False
     train_photos: int | None = None
     val_photos: int | None = None
@@ -103,6 +104,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_count": 1,
         "batch_size": 128,
         "captions_per_photo": 1,
+        "bucket": False,
         "epochs": 20,
         "optimizer": "adam",
         "learning_rate": 1e-3,
@@ -120,10 +122,20 @@ PRESETS: dict[str, dict[str, Any]] = {
         "grid_dropout": 0.0,
         "label_smoothing": 0.0,
         "batch_size": 32,
+        "bucket": False,
         "epochs": 12,
         "patience": 12,
         "learning_rate": 6e-3,
         "monitor": "bleu_4",
+    },
+    "bundled": {
+        "encoder": "dinov2-small+block9",
+        "flip": True,
+        "epochs": 9,
+        "weight_averaging": 0.995,
+        "self_critical_epochs": 6,
+        "self_critical_rate": 2e-4,
+        "self_critical_schedule": "one-cycle",
     },
     "fine-tune": {"learning_rate": 5e-4},
 }

@@ -179,7 +179,8 @@ class Run:
 
     def _batches(self, inputs: Inputs, group: int, seed: int | None) -> Batches:
         settings, vocabulary = self.settings, self.captioner.vocabulary
-        return Batches(inputs, vocabulary, settings.batch_size, group, settings.max_words, seed)
+        sizes = settings.batch_size, group, settings.max_words
+        return Batches(inputs, vocabulary, *sizes, seed, settings.bucket)
 
     def _variables(self, with_optimizer: bool = True) -> dict[str, keras.Variable]:
         model = self.captioner.model

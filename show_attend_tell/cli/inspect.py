@@ -1,0 +1,64 @@
+"""Show what is understood of a data set."""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+from . import common
+
+LISTED = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    common.add_data_arguments(parser)
+    parser.add_argument("--rows", action="store_true", help="list every caption that was read")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.rows:
+        for image, caption in _rows(arguments):
+            if arguments.json:
+                common.print_json({"image": image, "caption": caption})
+            else:
+                print(f"{image}\t{' '.join(caption.splitlines())}")
+        return 0
+    from ..data.summary import summarize
+
+    summary = summarize(common.load_data(arguments))
+    if arguments.json:
+        common.print_json(summary)
+    else:
+        _print_summary(summary)
+    return 0
+
+
+def _rows(arguments: argparse.Namespace) -> Iterator[tuple[str, str]]:
+    from ..data.loading import load_sources
+    from ..progress import say
+
+    if arguments.data == "shapes":
+        for examples in common.load_data(arguments).splits.values():
+            yield from ((e.image, caption) for e in examples for caption in e.captions)
+        return
+    if arguments.data.startswith("tfds:"):
+        common.import_tensorflow_quietly()
+    for source in load_sources(arguments.data, arguments.encoding):
+        for message in source.skipped:
+            say(f"Skipped {message}")
+        yield from ((row.image, row.caption) for row in source.rows)
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    print(f"format: {summary['format']}\nvocabulary: {summary['vocabulary_size']:,} words\n")
+    print("split   photos  captions  words (min, mean, max)  in the vocabulary")
+    for name, split in summary["splits"].items():
+        words = ", ".join(map(str, split["words"].values()))
+        counts = f"{split['images']:>9,}{split['captions']:>10,}"
+        print(f"{name:<5}{counts}  {words:<22}  {split['vocabulary_coverage']:.1%}")
+    titles = {"missing": "missing photos", "in_two_splits": "photos in two splits"}
+    for key in ("missing", "in_two_splits", "skipped"):
+        print(f"\n{titles.get(key, key)}: {len(summary[key]):,}")
+        for item in summary[key][:LISTED]:
+            print(f"  {item}")
+        if len(summary[key]) > LISTED:
+            print("  ... (--json lists them all)")

@@ -1,0 +1,1 @@
+"""One SavedModel for TF Serving: photo bytes in, caption out."""

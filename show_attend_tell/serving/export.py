@@ -1,0 +1,99 @@
+"""Writing a version folder that the stock `tensorflow/serving` image can load."""
+
+import errno
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import keras
+import tensorflow as tf
+
+from .. import files
+from ..layers.ops import without_xla
+from ..tokens import END, NULL
+from .images import load_image
+from .warmup import write_warmup
+
+if TYPE_CHECKING:
+    from ..captioner import Captioner
+
+MAX_PIXELS = 120_000_000  # above a 108-megapixel phone's, and about 0.4 GB once decoded
+
+BATCHING_CONFIG = """\
+max_batch_size { value: 32 }
+batch_timeout_micros { value: 10000 }
+max_enqueued_batches { value: 100 }
+num_batch_threads { value: 2 }
+"""
+
+
+def export(
+    captioner: "Captioner", folder: Path, beam_size: int, max_pixels: int = MAX_PIXELS, **options: Any
+) -> Path:
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "image_bytes")], autograph=False)
+    def explain(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
+        return _outputs(captioner, image_bytes, max_pixels, beam_size, options)
+
+    def serving_default(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
+        outputs = explain(image_bytes)
+        return {name: outputs[name] for name in ("caption", "score", "error")}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    partial = files.partial_name(folder / "version")  # the server looks only at numbered folders
+    try:
+        with without_xla():
+            archive = keras.export.ExportArchive()
+            archive.add_endpoint("serving_default", serving_default, explain.input_signature)
+            archive.add_endpoint("explain", explain, explain.input_signature)
+            archive.write_out(str(partial), verbose=False)
+        (partial / "assets.extra").mkdir()
+        warmup = partial / "assets.extra" / "tf_serving_warmup_requests"
+        write_warmup(warmup, ["serving_default", "explain"])
+        if not (folder / "batching.config").exists():
+            files.write_text(folder / "batching.config", BATCHING_CONFIG)
+        return _publish(partial, folder)
+    except tf.errors.OpError as error:
+        raise OSError(errno.EIO, f"the export was not written ({error.message})", folder) from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def _outputs(
+    captioner: "Captioner",
+    image_bytes: tf.Tensor,
+    max_pixels: int,
+    beam_size: int,
+    options: dict[str, Any],
+) -> dict[str, tf.Tensor]:
+    encoder = captioner.encoder
+    square = tf.TensorSpec([encoder.image_size, encoder.image_size, 3])
+    photos, errors = tf.map_fn(
+        lambda content: load_image(content, encoder, max_pixels),
+        image_bytes,
+        fn_output_signature=(square, tf.TensorSpec([], tf.string)),
+        parallel_iterations=2,  # each may hold a full-size photo
+    )
+    out = captioner.generate(encoder.network.forward(photos), beam_size, **options)
+    served = errors == ""
+    is_word = served[:, None] & (out.tokens != NULL) & (out.tokens != END)  # (N, T)
+    words = tf.where(is_word, tf.gather(captioner.vocabulary.words, out.tokens), "")
+    alphas = tf.where(is_word[..., None], out.alphas, 0.0)
+    return {
+        "caption": tf.strings.strip(tf.strings.reduce_join(words, axis=1, separator=" ")),
+        "score": tf.where(served, out.scores, 0.0),
+        "error": errors,
+        "words": words,
+        "alphas": tf.reshape(alphas, [-1, words.shape[1], encoder.grid_side, encoder.grid_side]),
+        "betas": tf.where(is_word, out.betas, 0.0),
+    }
+
+
+def _publish(partial: Path, folder: Path) -> Path:
+    """Rename to the next number, or to the one after if another export takes that first."""
+    while True:
+        taken = [int(path.name) for path in folder.iterdir() if path.name.isdecimal()]
+        try:
+            return partial.rename(folder / str(max(taken, default=0) + 1))
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                raise

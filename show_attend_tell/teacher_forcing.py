@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import tensorflow as tf
 
 from .generation import decoding_draws, weights_used
-from .layers.hard_attention import Draw
+from .layers.hard_attention import Draw, choose
 from .layers.ops import DeferredProduct, Rows, inside_xla, shape_of
 from .tokens import NULL
 
@@ -69,21 +69,30 @@ def unroll(
     rows = Rows(mask)
     word_kernel, recurrent_kernel = model.lstm.kernels()
     x, word_gates = model.embed(rows.pack(words[..., None])[:, 0], word_kernel)  # (W, M), (W, 4H)
-    recurrent_product = DeferredProduct()
-    word_gates = recurrent_product.watch(word_gates, recurrent_kernel)
+    # The kernel's and the grid's gradients are large, so they are taken once and not at each step.
+    by_kernel = DeferredProduct("wi,wo->io", word_gates, recurrent_kernel)
+    no_context = tf.zeros([*shape_of(mask), grid.features.shape[-1]], grid.features.dtype)
+    by_grid = DeferredProduct("tncl,tncd->nld", no_context, grid.features)
+    defer_grid = model.attention != "multi-head"  # whose context is not a plain Σᵢ βαᵢaᵢ
 
-    def step(state: "State", word_gates: tf.Tensor, live: tf.Tensor, *draw: Draw) -> tuple:
-        glimpse = model.attend(grid, state.h, *draw)
-        state = model.recur(word_gates, glimpse.context, state, live=live, defer_gradient=True)
-        return state, (state.h, *glimpse)
+    def step(
+        state: "State", word_gates: tf.Tensor, zeros: tf.Tensor, live: tf.Tensor, *draw: Draw
+    ) -> tuple:
+        seen = grid._replace(features=tf.stop_gradient(grid.features)) if defer_grid else grid
+        context, alpha, beta = model.attend(seen, state.h, *draw)
+        context = context + zeros if defer_grid else context
+        state = model.recur(word_gates, context, state, live=live, defer_gradient=True)
+        return state, (state.h, context, alpha, beta)
 
     state = tf.nest.map_structure(lambda s: tf.tile(s, [1, shape_of(captions)[1], 1]), state)
-    by_step = (rows.unpack(word_gates), mask) + ((draws,) if draws else ())
+    by_step = (rows.unpack(by_kernel.bias), by_grid.bias, mask) + ((draws,) if draws else ())
     h, context, alphas, betas = _loop(step, state, by_step, num_outputs=4)
 
     context = rows.pack(context)  # (W, D)
     previous_h = tf.concat([state.h[None], h[:-1]], axis=0)
-    recurrent_product.inputs = tf.concat([context, rows.pack(previous_h)], axis=-1)
+    by_kernel.inputs = tf.concat([context, rows.pack(previous_h)], axis=-1)
+    used = alphas[:, :, :, 0] if draws is None else choose(alphas[:, :, :, 0], draws)
+    by_grid.inputs = betas[..., None] * used
     logits = model.read_out(x, context, rows.pack(h), training)
     targets = rows.pack(targets[..., None])[:, 0]
     return Unrolled(mask, rows, targets, logits, alphas, betas)

@@ -1,12 +1,14 @@
 """Tiny models and batches that the tests share."""
 
+import io
 from pathlib import Path
 
 import keras
 import numpy as np
 import tensorflow as tf
+from PIL import Image
 
-from show_attend_tell import CaptionGenerator
+from show_attend_tell import Captioner, CaptionGenerator, Vocabulary, load_encoder, sample_photos
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ROOT = Path(__file__).parent.parent
@@ -33,6 +35,34 @@ def tiny_model(seed=0, vocab_size=V, dim_feature=(L, D), sharpen=1.0, **options)
     for weight in model.trainable_weights:
         weight.assign(sharpen * weight.numpy() + random.normal(0, 0.1, weight.shape))
     return model
+
+
+def tiny_captioner(words="a red blue circle square and cross", **options):
+    """Untrained, but sharp enough for its captions and scores to depend on the photo."""
+    encoder, vocabulary = load_encoder("pixels"), Vocabulary(["<NULL>", "<START>", "<END>", "<UNK>", *words.split()])
+    model = tiny_model(1, len(vocabulary), encoder.dim_feature, 3.0, dim_attention=8, **options)
+    model.deep_output.b_out.assign(-4 * np.eye(len(vocabulary))[2])
+    return Captioner(encoder, model, vocabulary, max_length=6)
+
+
+def small_photo(index=0):
+    return Image.open(sample_photos()[index]).convert("RGB").resize((60, 40))
+
+
+def encoded(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def stored_turned(image, orientation):
+    """The pixels that a camera stores for the upright `image`, and the EXIF that says so."""
+    turns = Image.Transpose
+    undo = [None, turns.FLIP_LEFT_RIGHT, turns.ROTATE_180, turns.FLIP_TOP_BOTTOM]
+    undo += [turns.TRANSPOSE, turns.ROTATE_90, turns.TRANSVERSE, turns.ROTATE_270]
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return (image if orientation == 1 else image.transpose(undo[orientation - 1])), exif
 
 
 def tiny_batch(seed=0, photos=4, per_photo=3, steps=5):

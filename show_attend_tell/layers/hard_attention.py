@@ -1,4 +1,4 @@
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -43,6 +43,9 @@ class HardAttention(AttentionLayer):
     likeliest location is used.
     """
 
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(autocast=False, **kwargs)  # in half precision the noise would tie
+
     def build(self, features_shape: Shape, features_proj_shape: Shape, h_shape: Shape) -> None:
         super().build(features_shape, features_proj_shape, h_shape)
         self.baseline: keras.Variable = self.add_weight(
@@ -61,6 +64,7 @@ class HardAttention(AttentionLayer):
         h: tf.Tensor,
         draw: Draw | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
+        features, features_proj, h = (tf.cast(x, self.compute_dtype) for x in (features, features_proj, h))
         alpha = self.alpha(features_proj, h)  # (N, L)
         context = weighted_sum(choose(alpha, draw or argmax_draw()), features)  # (N, D)
         return context, alpha

@@ -32,5 +32,5 @@ class ISAB(SetLayer):
         self.spread.build(x_shape, summary_shape)
 
     def call(self, x: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
-        summary = self.summarize(for_each_set(self.inducing, x), x, mask=mask)  # (N, m, dim)
+        summary = self.summarize(for_each_set(self.inducing, x), x, y_mask=mask)  # (N, m, dim)
         return self.spread(zero_padding(x, mask), summary)  # (N, n, dim)

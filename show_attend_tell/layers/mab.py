@@ -12,7 +12,7 @@ class MAB(SetLayer):
         MAB(X, Y) = LayerNorm(U + rFF(U))        U = LayerNorm(X + Multihead(X, Y, Y))
 
     X is first projected to `dim` if it has another width. Scores are scaled by one head's width,
-    as in Keras; the paper scales by the full width. `mask` (N, n) marks the real rows of Y.
+    as in Keras; the paper scales by the full width. `y_mask` (N, n) marks the real rows of Y.
 
     >>> MAB(8, 2)(tf.ones((1, 3, 8)), tf.ones((1, 5, 4))).shape
     TensorShape([1, 3, 8])
@@ -34,8 +34,8 @@ class MAB(SetLayer):
         for layer in (self.feed_forward, self.first_norm, self.second_norm):
             layer.build(shape)
 
-    def call(self, x: tf.Tensor, y: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
+    def call(self, x: tf.Tensor, y: tf.Tensor, y_mask: tf.Tensor | None = None) -> tf.Tensor:
         x = self.project(x) if self.project else x  # (N, m, dim)
-        allowed = None if mask is None else tf.cast(mask, tf.bool)[:, None]  # (N, 1, n)
-        u = self.first_norm(x + self.attention(x, zero_padding(y, mask), attention_mask=allowed))
+        allowed = None if y_mask is None else tf.cast(y_mask, tf.bool)[:, None]  # (N, 1, n)
+        u = self.first_norm(x + self.attention(x, zero_padding(y, y_mask), attention_mask=allowed))
         return self.second_norm(u + self.feed_forward(u))

@@ -143,21 +143,21 @@ def _fused_relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tuple[tf.Tensor
 
 
 class DeferredProduct:
-    """The gradient of a kernel that a loop uses at every step, as one product after the loop.
+    """The gradient of a matrix that a loop uses at every step, as one product after the loop.
 
-    The loop computes `bias[t] + inputs[t] @ stop_gradient(kernel)`. The gradient that reaches
-    `bias` is also the product's, so the kernel's is inputsᵀ times it. Pass the bias through
-    `watch` before the loop, and set `inputs` after it.
+    The loop computes `bias[t] + inputs[t] @ stop_gradient(matrix)`. The gradient that reaches
+    `bias` is also the product's, so the matrix's is that times `inputs`, by the einsum `equation`.
+    Hand `self.bias` to the loop, and set `self.inputs` after it.
     """
 
-    inputs: tf.Tensor  # (rows, kernel.shape[0])
+    inputs: tf.Tensor
 
-    def watch(self, bias: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    def __init__(self, equation: str, bias: tf.Tensor, matrix: tf.Tensor) -> None:
         @tf.custom_gradient
-        def identity(bias: tf.Tensor, _kernel: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        def watched(bias: tf.Tensor, _matrix: tf.Tensor) -> tuple[tf.Tensor, Callable]:
             def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                return upstream, tf.matmul(self.inputs, upstream, transpose_a=True)
+                return upstream, tf.einsum(equation, self.inputs, upstream)
 
             return tf.identity(bias), gradient
 
-        return identity(bias, kernel)
+        self.bias = watched(bias, matrix)

@@ -32,7 +32,7 @@ class PMA(SetLayer):
 
     def call(self, z: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         rows = self.feed_forward(zero_padding(z, mask))
-        return self.mab(for_each_set(self.seeds, z), rows, mask=mask)  # (N, k, dim)
+        return self.mab(for_each_set(self.seeds, z), rows, y_mask=mask)  # (N, k, dim)
 
     def compute_mask(self, z: tf.Tensor, previous_mask: tf.Tensor | None = None) -> None:
         return None  # every seed's row is real

@@ -21,4 +21,4 @@ class SAB(SetLayer):
 
     def call(self, x: tf.Tensor, mask: tf.Tensor | None = None) -> tf.Tensor:
         x = zero_padding(x, mask)
-        return self.mab(x, x, mask=mask)  # (N, n, dim)
+        return self.mab(x, x, y_mask=mask)  # (N, n, dim)

@@ -41,8 +41,8 @@ class Settings:
     label_smoothing: float = 0.1
     scheduled_sampling: float = 0.0
     num_samples: int = 1
-    lambda_r: float = 1.0
-    lambda_e: float = 0.02
+    lambda_r: float = 0.2
+    lambda_e: float = 0.002
     sample_probability: float = 0.5
     reward: Literal["word", "caption"] = "word"
     hard_mode: Literal["argmax", "sample", "expectation"] = "argmax"

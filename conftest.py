@@ -1,0 +1,22 @@
+"""Set-up that the tests and the docstrings' examples share."""
+
+import os
+
+import pytest
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+
+import show_attend_tell  # noqa: F401, I001  (it sets TensorFlow's options, so it goes first)
+import tensorflow as tf
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    """Tests leave the user's feature cache alone."""
+    os.environ["SAT_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def pytest_configure():
+    # Two logical devices, for MirroredStrategy. They must be made before the first operation.
+    [cpu] = tf.config.list_physical_devices("CPU")
+    tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)

@@ -1,0 +1,79 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+import tensorflow as tf
+
+import show_attend_tell as sat
+from show_attend_tell.cli import main
+from show_attend_tell.data.shapes import make_shapes
+from tests.helpers import ROOT, tiny_captioner
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, phases=["explicit", "generate"])
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("SAT_SHARED_DIR", ROOT.parent / "shared"))
+    if not (folder / "flickr8k").is_dir():
+        pytest.skip("needs Flickr8k and the COCO sample: set SAT_SHARED_DIR")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def two_devices():
+    """One for all tests: a second strategy in a process would reuse the first's collective keys."""
+    return tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return sat.Captioner.load()
+
+
+@pytest.fixture(scope="session")
+def captioner():
+    return tiny_captioner()
+
+
+@pytest.fixture(scope="session")
+def run(captioner, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    captioner.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shapes():
+    return make_shapes({"train": 22, "val": 5, "test": 5})
+
+
+@pytest.fixture
+def photo_folder(shapes, tmp_path):
+    """The small shapes set as a user would have it: PNG files and a CSV."""
+    folder = tmp_path / "photos"
+    folder.mkdir()
+    lines = ["image,caption,split"]
+    for split, examples in shapes.splits.items():
+        for example in examples:
+            (folder / example.image).write_bytes(example.photo)
+            lines.append(f"{example.image},{example.captions[0]},{split}")
+    (folder / "captions.csv").write_text("\n".join(lines))
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process: (exit status, standard output, standard error)."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return call

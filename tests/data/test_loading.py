@@ -1,0 +1,164 @@
+import json
+
+import numpy as np
+import pytest
+
+import show_attend_tell as sat
+from show_attend_tell import InputError
+from tests.helpers import FIXTURES, encoded, small_photo, tiny_model
+
+
+def lay_out(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+    return folder
+
+
+def photos_of(data, folder):
+    return {s: [e.photo.relative_to(folder).as_posix() for e in data[s]] for s in data.splits}
+
+
+def coco(name):
+    return {"images": [{"id": 1, "file_name": name}], "annotations": [{"image_id": 1, "caption": "x"}]}
+
+
+def karpathy(folder, name, split):
+    return {"filepath": folder, "filename": name, "split": split, "sentences": [{"raw": "x"}]}
+
+
+LAYOUTS = {
+    "coco": (
+        {"annotations/captions_train2014.json": coco("a.jpg"), "annotations/captions_val2014.json": coco("b.jpg"),
+         "annotations/instances_val2014.json": "{}"},
+        {"train": ["train2014/a.jpg"], "val": ["val2014/b.jpg"]},
+    ),
+    "karpathy": (
+        {"dataset_coco.json": {"images": [karpathy("val2014", "a.jpg", "restval"), karpathy("val2014", "b.jpg", "test")]}},
+        {"train": ["val2014/a.jpg"], "test": ["val2014/b.jpg"]},
+    ),
+    "flickr": (
+        {"t/Flickr8k.token.txt": "a.jpg#0\tx\nb.jpg#0\tx\nc.jpg.1#0\tx", "t/Flickr8k.lemma.token.txt": "",
+         "t/Flickr_8k.trainImages.txt": "a.jpg", "t/Flickr_8k.devImages.txt": "b.jpg"},
+        {"train": ["Flicker8k_Dataset/a.jpg"], "val": ["Flicker8k_Dataset/b.jpg"]},
+    ),
+    "jsonl": (
+        {f"{s}/metadata.jsonl": {"file_name": "1.png", "text": "x"} for s in ("train", "validation")},
+        {"train": ["train/1.png"], "val": ["validation/1.png"]},
+    ),
+    "sidecar": ({"train/a.txt": "x\ny", "test/b.jpg.txt": "x"}, {"train": ["train/a.png"], "test": ["test/b.jpg"]}),
+    "csv": (
+        {"mine.csv": "photo,text,split\nC:\\Users\\me\\pets\\A.JPG,x,train\n.\\farm\\a.jpg,x,dev\n17,x,test"},
+        {"train": ["Images/pets/a.jpg"], "val": ["Images/farm/a.jpg"], "test": ["Images/17.webp"]},
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_usual_layouts_are_found_without_flags(name, tmp_path):
+    files, expected = LAYOUTS[name]
+    lay_out(tmp_path, files | {photo: "" for split in expected.values() for photo in split})
+    data = sat.load_dataset(tmp_path)
+    assert (data.format, photos_of(data, tmp_path), data.missing) == (name, expected, ())
+
+
+def test_photos_are_never_paired_by_guess(tmp_path):
+    lay_out(tmp_path, {"x.csv": "cats/1.jpg,A cat", "y.csv": "1.jpg,A pet", "dogs/1.jpg": "", "cows/1.jpg": ""})
+    assert sat.load_dataset(tmp_path / "x.csv").missing == ("cats/1.jpg",)
+    with pytest.raises(InputError, match=r"1\.jpg could be .*cows.* or .*dogs"):
+        sat.load_dataset(tmp_path / "y.csv")
+    data = sat.load_dataset(tmp_path / "y.csv", images=tmp_path / "dogs")
+    assert photos_of(data, tmp_path) == {"train": ["dogs/1.jpg"]}
+    with pytest.raises(InputError, match=r"Name one: x\.csv, y\.csv"):
+        sat.load_dataset(tmp_path)
+
+
+def test_the_split_is_by_photo_seeded_and_independent_of_row_order(tmp_path):
+    rows = [f"{i}.jpg,caption {j}" for i in range(30) for j in range(1 + i % 7)]
+    lay_out(tmp_path, {"a.csv": "\n".join(rows), "b.csv": "\n".join(rows[::-1])} | {f"{i}.jpg": "" for i in range(30)})
+    first, second = (sat.load_dataset(tmp_path / name) for name in ("a.csv", "b.csv"))
+    assert photos_of(first, tmp_path) == photos_of(second, tmp_path)
+    assert [len(first[split]) for split in ("train", "val", "test")] == [24, 3, 3]
+    assert sum(len(first.captions(split)) for split in first.splits) == len(rows)
+    assert first["val"] != sat.load_dataset(tmp_path / "a.csv", seed=1)["val"]
+
+
+def test_inspect_shows_what_was_understood(cli, tmp_path):
+    rows = "image,caption,split\na.jpg,A dog,train\na.jpg,A cat runs,test\nx\\b.jpg,Lost,train\nc.jpg,,val"
+    lay_out(tmp_path, {"captions.txt": rows, "a.jpg": ""})
+    summary = json.loads(cli("inspect", tmp_path, "--json")[1])
+    assert summary["splits"]["test"] == {
+        "images": 1, "captions": 1, "words": {"min": 3, "mean": 3, "max": 3}, "vocabulary_coverage": 0.3333,
+    }  # fmt: skip
+    assert (summary["missing"], summary["in_two_splits"]) == (["x\\b.jpg"], ["a.jpg"])
+    assert summary["skipped"][0].endswith("line 5: c.jpg has no caption")
+    assert "photos in two splits: 1" in cli("inspect", tmp_path)[1]
+    last = cli("inspect", tmp_path, "--rows", "--json")[1].splitlines()[-1]
+    assert json.loads(last) == {"image": "x\\b.jpg", "caption": "Lost"}
+
+
+def test_real_flickr8k(shared):
+    data = sat.load_dataset(shared / "flickr8k")
+    assert [len(data.captions(split)) for split in ("train", "dev", "test")] == [30_000, 5_000, 5_000]
+
+
+@pytest.fixture
+def tfds_name(tmp_path, monkeypatch):
+    """A small data set with coco_captions' features, prepared by TFDS itself."""
+    import io
+
+    import tensorflow_datasets as tfds
+
+    features = tfds.builder("coco_captions", data_dir=tmp_path).info.features
+
+    def example(i):
+        return i, {
+            "image": io.BytesIO(encoded(small_photo(i % 4).rotate(i), "JPEG")),
+            "image/filename": f"COCO_{i}.jpg",
+            "image/id": i,
+            "captions": [{"id": j, "text": f"Photo of kind {'abcd'[i % 4]}."} for j in range(3)],
+            "objects": [],
+        }
+
+    splits = {"train": range(6), "restval": range(6, 8), "val": range(8, 10), "test": range(10, 12)}
+    examples = {split: [example(i) for i in ids] for split, ids in splits.items()}
+    tfds.dataset_builders.store_as_tfds_dataset(
+        "small_captions", "1.0.0", features, examples, data_dir=tmp_path, disable_shuffling=True
+    )
+    monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path))
+    return "tfds:small_captions"
+
+
+@pytest.mark.parametrize("source", ["tfds", "coco"])
+def test_fit_and_train_lower_the_loss(source, request, cli, tmp_path):
+    if source == "tfds":
+        name = request.getfixturevalue("tfds_name")
+    else:
+        name = request.getfixturevalue("shared") / "coco_sample"
+    data = sat.load_dataset(name)
+    sizes = {split: len(examples) for split, examples in data.splits.items()}
+    assert sizes == ({"train": 8, "val": 2, "test": 2} if source == "tfds" else {"train": 50})
+
+    prepared = sat.prepare(data, "pixels", batch_size=4)
+    model = tiny_model(0, len(prepared.vocabulary), prepared.dim_feature, dim_attention=4)
+    model.compile("adam")
+    assert np.diff(model.fit(prepared.train, epochs=2, verbose=0, shuffle=False).history["cross_entropy"]) < 0
+
+    assert cli("train", name, "--out", tmp_path / "run", "--preset", "shapes", "--epochs", 2)[0] == 0
+    history = np.genfromtxt(tmp_path / "run" / "history.csv", delimiter=",", names=True)
+    assert np.diff(history["cross_entropy"]) < 0
+
+
+def test_words_of_any_script_keep_their_letters():
+    vocabulary = sat.Vocabulary.build(["¿Un NIN\u0303O «corre»?", "कुत्ता दौड़ता है।", "犬 が 走る。", "Don’t <END>"])
+    assert {"niño", "corre", "कुत्ता", "है", "走る", "n't"} <= set(vocabulary.words)
+    assert vocabulary.encode("<END> <NULL>").count(2) == 1
+
+
+def test_the_original_s_vocabulary_is_read_without_running_code(tmp_path):
+    vocabulary = sat.Vocabulary.from_tf1_pickle(FIXTURES / "tf1_reference" / "word_to_idx.pkl")
+    assert (len(vocabulary), vocabulary.words[3], vocabulary.unknown_id) == (23, "w3", None)
+    (tmp_path / "bad.pkl").write_bytes(f"cos\nmkdir\n(V{tmp_path / 'ran'}\ntR.".encode())
+    with pytest.raises(InputError, match=r"bad\.pkl.*asks to run os\.mkdir"):
+        sat.Vocabulary.from_tf1_pickle(tmp_path / "bad.pkl")
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,136 @@
+"""`fit` and the custom loop: on one device and two, under XLA, and in mixed precision."""
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import show_attend_tell as sat
+from show_attend_tell.training import SelfCritical, make_step
+from tests.helpers import VARIANTS, D, L, assert_close, tiny_batch, tiny_model
+
+# Other lengths, an uneven split, and a last batch that leaves the second device empty.
+BATCHES = [tiny_batch(0, 4, steps=5), tiny_batch(1, 3, steps=3), tiny_batch(2, 1, steps=4)]
+
+
+def dataset():
+    signature = tf.TensorSpec([None, L, D]), tf.TensorSpec([None, 3, None], tf.int32)
+    batches = tf.data.Dataset.from_generator(lambda: BATCHES, output_signature=signature)
+    return batches.apply(tf.data.experimental.assert_cardinality(len(BATCHES)))
+
+
+def looped(model, optimizer):
+    step = make_step(model, optimizer)
+    for batch in BATCHES:
+        step(*batch)
+    return model.get_weights()
+
+
+def fitted(model, optimizer, **options):
+    model.compile(optimizer, **options)
+    model.fit(dataset(), verbose=0, shuffle=False)
+    return model.get_weights()
+
+
+def clipping_sgd():
+    # Adam would hide a gradient of the wrong scale.
+    return keras.optimizers.SGD(0.1, momentum=0.5, global_clipnorm=2.0)
+
+
+@pytest.mark.parametrize(
+    ("variant", "optimizer"), [("soft", "adam"), ("hard", "rmsprop"), ("multi-head+sets", "sgd")]
+)
+def test_fit_and_the_loop_reach_the_same_weights(variant, optimizer):
+    options = {**VARIANTS[variant], "dropout": 0.3, "grid_dropout": 0.1}
+    by_loop = looped(tiny_model(**options), keras.optimizers.get(optimizer))
+    assert_close(fitted(tiny_model(**options), optimizer), by_loop, 1e-5)
+    untrained = tiny_model(**options).get_weights()
+    assert np.mean([(a != b).any() for a, b in zip(by_loop, untrained, strict=True)]) > 0.9
+
+
+def test_new_lengths_and_batch_sizes_are_not_traced_again(monkeypatch):
+    traces, original = [], sat.CaptionGenerator.loss_terms
+    counting = lambda *args, **kwargs: traces.append(1) or original(*args, **kwargs)  # noqa: E731
+    monkeypatch.setattr(sat.CaptionGenerator, "loss_terms", counting)
+    looped(tiny_model(), keras.optimizers.Adam())
+    assert len(traces) == 1
+    fitted(tiny_model(), "adam")
+    assert len(traces) <= 3
+
+
+@pytest.fixture(scope="module")
+def on_one_device():
+    return looped(tiny_model(), clipping_sgd())
+
+
+def test_xla_gives_the_same_update(on_one_device):
+    assert_close(fitted(tiny_model(), clipping_sgd(), jit_compile=True), on_one_device)
+
+
+@pytest.mark.parametrize("way", ["fit", "loop"])
+def test_two_devices_give_one_device_s_update(way, on_one_device, two_devices):
+    with two_devices.scope():
+        model, optimizer = tiny_model(), clipping_sgd()
+        if way == "fit":
+            model.compile(optimizer, metrics=["sparse_categorical_accuracy"])
+    if way == "fit":
+        model.fit(dataset(), verbose=0, shuffle=False)
+    else:
+        step = make_step(model, optimizer)
+        for batch in two_devices.experimental_distribute_dataset(dataset()):
+            step(*batch)
+    assert_close(model.get_weights(), on_one_device)
+
+
+@pytest.mark.parametrize(
+    ("variant", "policy", "jit_compile"),
+    [
+        ("soft", "mixed_float16", True),
+        ("hard", "mixed_bfloat16", True),
+        ("multi-head+sets", "mixed_float16", False),
+    ],
+)
+def test_mixed_precision_learns(variant, policy, jit_compile):
+    keras.config.set_dtype_policy(policy)
+    try:
+        model, (features, captions) = tiny_model(**VARIANTS[variant]), tiny_batch()
+        model.compile(keras.optimizers.Adam(0.02), jit_compile=jit_compile)
+        data = tf.data.Dataset.from_tensors((features, captions)).repeat(15)
+        losses = model.fit(data, epochs=2, verbose=0, shuffle=False).history["cross_entropy"]
+        assert losses[1] < 0.9 * losses[0]
+        assert np.isfinite(model.generate(features, 2, 4).scores).all()
+    finally:
+        keras.config.set_dtype_policy("float32")
+
+
+def test_fit_on_arrays_with_validation_and_metrics():
+    model, (features, captions) = tiny_model(scheduled_sampling=0.2), tiny_batch(photos=6)
+    model.compile("adam", metrics=["sparse_categorical_accuracy"])
+    pair = features, captions[:, 0]
+    logs = model.fit(*pair, batch_size=4, validation_data=pair, verbose=0).history
+    expected = float(model.caption_loss(*pair, training=False))
+    assert logs["val_loss"][0] == pytest.approx(expected, rel=1e-5)
+    assert logs["val_cross_entropy"][0] + logs["val_penalty"][0] == pytest.approx(expected, 1e-5)
+    assert logs["val_sparse_categorical_accuracy"] == pytest.approx(logs["val_word_accuracy"])
+    assert model.predict(features, verbose=0).shape == (6, 20)
+
+
+def test_self_critical_training_raises_the_reward_and_callbacks_see_decoded_scores(shapes):
+    data = sat.prepare(shapes, batch_size=22)
+    model = tiny_model(0, len(data.vocabulary), data.dim_feature, dim_attention=4)
+    trainer = SelfCritical(model, shapes["train"], data.vocabulary, max_length=8)
+    trainer.compile(keras.optimizers.Adam(0.02))
+    stop = keras.callbacks.EarlyStopping("val_cider", mode="max", patience=5)
+    callbacks = [sat.CaptionScores(data), stop]
+    logs = trainer.fit(data.train.repeat(12), epochs=3, callbacks=callbacks, verbose=0, shuffle=False).history
+    assert logs["reward"][-1] > 1.1 * logs["reward"][0]
+    assert stop.best == max(logs["val_cider"]) > 0
+
+
+def test_the_end_token_counts_in_the_reward(shapes):
+    vocabulary = sat.Vocabulary.build(shapes.captions("train"))
+    trainer = SelfCritical(tiny_model(), shapes["train"], vocabulary)
+    whole = vocabulary.encode(shapes.captions("train")[0])
+    [[ended, cut]] = trainer.rewards(np.array([[whole, [*whole[:-1], 0]]]), np.array([[whole]]))
+    assert ended == pytest.approx(10)
+    assert cut < 9.5

@@ -43,11 +43,11 @@ setup(
         "charset-normalizer>=3.4,<4",
         "filelock>=3.16,<5",
         "huggingface-hub>=1.0,<3",
+        "importlib-resources>=6,<8",  # tensorflow-datasets imports it, and does not declare it
         "matplotlib>=3.9,<4",
         "nltk>=3.9.1,<4",
         "numpy>=2.0,<3",
         "pillow>=11.2,<14",
-
         "safetensors>=0.4.5,<1",
         "tensorboard>=2.22,<2.23",
         "tqdm>=4.66,<5",

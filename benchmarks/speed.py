@@ -7,6 +7,7 @@ time, so that a change in the machine's speed falls on both.
 """
 
 import argparse
+import functools
 import json
 import multiprocessing
 import resource
@@ -92,7 +93,7 @@ def set_up(task: str, side: str) -> dict[str, float]:
                 lambda features, captions: baseline.train_step(optimizer, features, captions),
                 input_signature=[tf.TensorSpec([None, L, D]), tf.TensorSpec([None, None], "int32")],
             )
-        _work.extend(lambda b=tf.constant(b): step(features, b) for b in batches)  # type: ignore[misc]
+        _work.extend(functools.partial(step, features, tf.constant(b)) for b in batches)
         words = np.mean([(batch[..., 1:] != 0).sum() for batch in batches])
         facts = {"steps": np.mean([batch.shape[-1] - 1 for batch in batches]), "words": words}
     else:

@@ -1,5 +1,6 @@
 """An encoder, a model and a vocabulary, as one thing that is saved, loaded and used."""
 
+import dataclasses
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -74,9 +75,7 @@ class Captioner:
         self.max_length = max_length
         self.length_penalty = length_penalty
 
-    def caption(
-        self, photos: Iterable[Photo], beam_size: int = 3, **options: Any
-    ) -> list[Caption]:
+    def caption(self, photos: Iterable[Photo], beam_size: int = 3, **options: Any) -> list[Caption]:
         """A caption for each photo: a path, bytes, a PIL image or an array.
 
         `options` are those of `CaptionGenerator.generate`. An unreadable photo raises InputError.
@@ -112,7 +111,8 @@ class Captioner:
         grid = self.encoder(loaded.resized[None])
         steps = teacher_forcing.follow(self.model, grid, tf.constant([[ids]]))
         log_probs, alphas, betas = (
-            np.asarray(x, np.float32)[:, 0, 0] for x in (steps.log_probs(), steps.alphas, steps.betas)
+            np.asarray(x, np.float32)[:, 0, 0]
+            for x in (steps.log_probs(), steps.alphas, steps.betas)
         )
         return self._caption(tokenize(text), log_probs.sum(), log_probs, alphas, betas, loaded)
 
@@ -192,15 +192,15 @@ class Captioner:
     def _captions(self, beams: Any, photos: list[_Loaded]) -> Iterator[Caption]:
         alphas, betas = beams.trace
         for n, photo in enumerate(photos):
+            steps = beams.log_probs[n], alphas[n], betas[n]
             best, *others = (
-                (self.vocabulary.decode(tokens), score, *steps, photo)
-                for tokens, score, *steps in zip(
-                    beams.tokens[n], beams.scores[n], beams.log_probs[n], alphas[n], betas[n],
-                    strict=True,
+                self._caption(self.vocabulary.decode(tokens), score, log_probs, alpha, beta, photo)
+                for tokens, score, log_probs, alpha, beta in zip(
+                    beams.tokens[n], beams.scores[n], *steps, strict=True
                 )
                 if score > IMPOSSIBLE / 1000
-            )  # fmt: skip
-            yield self._caption(*best, alternatives=tuple(self._caption(*o) for o in others))
+            )
+            yield dataclasses.replace(best, alternatives=tuple(others))
 
     def _caption(
         self,
@@ -210,7 +210,6 @@ class Captioner:
         alphas: np.ndarray,
         betas: np.ndarray,
         photo: _Loaded,
-        alternatives: tuple[Caption, ...] = (),
     ) -> Caption:
         count, side = len(words), self.encoder.grid_side
         return Caption(
@@ -221,7 +220,6 @@ class Captioner:
             probabilities=np.exp(log_probs[:count]),
             image=photo.name,
             preview=photo.preview,
-            alternatives=alternatives,
         )
 
 
@@ -229,7 +227,9 @@ def _as_list(photos: Any) -> list[Photo]:
     """One photo on its own is taken as a list of one, and not iterated."""
     single = isinstance(photos, (str, bytes, Path, Image.Image))
     rank = len(getattr(photos, "shape", ()))
-    return [photos] if single or rank == 2 or (rank == 3 and photos.shape[-1] <= 4) else list(photos)
+    return (
+        [photos] if single or rank == 2 or (rank == 3 and photos.shape[-1] <= 4) else list(photos)
+    )
 
 
 def _matching_encoder(saved: dict[str, Any], weights: PathLike | None, folder: Path) -> Encoder:
@@ -239,6 +239,6 @@ def _matching_encoder(saved: dict[str, Any], weights: PathLike | None, folder: P
         if encoder.describe()[key] != saved[key]:
             raise InputError(
                 f"{folder} was trained with another {saved['name']} than the one that was loaded: "
-                f"its {key} differs. Give the weights that it was trained with as --encoder-weights."
+                f"its {key} differs. Give the weights that it was trained on as --encoder-weights."
             )
     return encoder

@@ -127,7 +127,10 @@ class CompiledSearch:
         if not tf.executing_eagerly() or tuple(features.shape[1:]) != self._model.dim_feature:
             return search(self._model, features, options, seed)  # a wrong shape is refused there
         if options not in self._graphs:
-            signature = [tf.TensorSpec([None, *self._model.dim_feature]), tf.TensorSpec([], "int32")]
+            signature = [
+                tf.TensorSpec([None, *self._model.dim_feature]),
+                tf.TensorSpec([], "int32"),
+            ]
             self._graphs[options] = tf.function(
                 lambda features, seed: search(self._model, features, options, seed),
                 input_signature=signature,

@@ -163,7 +163,9 @@ class CaptionGenerator(CaptionTrainer):
 
     def embed(self, words: tf.Tensor, word_kernel: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Words (W,) → their embeddings x, and their share of the LSTM's gates."""
-        gates = once_each(lambda w: self.lstm.word_gates(self.word_embedding(w), word_kernel), words)
+        gates = once_each(
+            lambda w: self.lstm.word_gates(self.word_embedding(w), word_kernel), words
+        )
         return self.word_embedding(words), gates
 
     def attend(self, grid: Grid, h: tf.Tensor, draw: Draw | None = None) -> Glimpse:

@@ -72,7 +72,7 @@ def read_weights(folder: Path, manifest: dict[str, Any]) -> Mapping[str, np.ndar
 
 def named_weights(layer: "keras.Layer", prefix: str = "") -> dict[str, "keras.Variable"]:
     """Every weight under a name that follows the layers' nesting, as "lstm/kernel"."""
-    named, nested = {}, set()
+    named, nested = {}, set[int]()
     for sublayer in layer._flatten_layers(include_self=False, recursive=False):
         named.update(named_weights(sublayer, f"{prefix}{sublayer.name}/"))
         nested.update(map(id, sublayer.weights))

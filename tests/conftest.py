@@ -8,9 +8,11 @@ import tensorflow as tf
 import show_attend_tell as sat
 from show_attend_tell.cli import main
 from show_attend_tell.data.shapes import make_shapes
-from tests.helpers import ROOT, tiny_captioner
+from tests.helpers import ROOT, tiny_captioner, write_photo_folder
 
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, phases=["explicit", "generate"])
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, phases=["explicit", "generate"]
+)
 hypothesis.settings.load_profile("seeded")
 
 
@@ -52,16 +54,7 @@ def shapes():
 
 @pytest.fixture
 def photo_folder(shapes, tmp_path):
-    """The small shapes set as a user would have it: PNG files and a CSV."""
-    folder = tmp_path / "photos"
-    folder.mkdir()
-    lines = ["image,caption,split"]
-    for split, examples in shapes.splits.items():
-        for example in examples:
-            (folder / example.image).write_bytes(example.photo)
-            lines.append(f"{example.image},{example.captions[0]},{split}")
-    (folder / "captions.csv").write_text("\n".join(lines))
-    return folder
+    return write_photo_folder(shapes, tmp_path / "photos")
 
 
 @pytest.fixture
@@ -77,3 +70,15 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A keras-hub preset on disk: a two-block ViT with random weights."""
+    import keras_hub
+
+    folder = str(tmp_path_factory.mktemp("vit"))
+    keras_hub.models.ViTBackbone((16, 16, 3), 4, 2, 2, 8, 16).save_to_preset(folder)
+    converter = keras_hub.layers.ViTImageConverter(image_size=(16, 16), scale=2 / 255, offset=-1.0)
+    converter.save_to_preset(folder)
+    return folder

@@ -1,6 +1,11 @@
 """Tiny models and batches that the tests share."""
 
 import io
+import json
+import os
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import keras
@@ -39,7 +44,10 @@ def tiny_model(seed=0, vocab_size=V, dim_feature=(L, D), sharpen=1.0, **options)
 
 def tiny_captioner(words="a red blue circle square and cross", **options):
     """Untrained, but sharp enough for its captions and scores to depend on the photo."""
-    encoder, vocabulary = load_encoder("pixels"), Vocabulary(["<NULL>", "<START>", "<END>", "<UNK>", *words.split()])
+    encoder, vocabulary = (
+        load_encoder("pixels"),
+        Vocabulary(["<NULL>", "<START>", "<END>", "<UNK>", *words.split()]),
+    )
     model = tiny_model(1, len(vocabulary), encoder.dim_feature, 3.0, dim_attention=8, **options)
     model.deep_output.b_out.assign(-4 * np.eye(len(vocabulary))[2])
     return Captioner(encoder, model, vocabulary, max_length=6)
@@ -90,3 +98,46 @@ def assert_close(actual, expected, tolerance=1e-4):
         assert got.shape == wanted.shape
         atol = tolerance * np.abs(wanted).max() + 1e-7
         np.testing.assert_allclose(got, wanted, rtol=0, atol=atol, equal_nan=False)
+
+
+def start_cli(*arguments, prelude="", **environment):
+    """The command line in a process of its own, as a user's shell would start it."""
+    program = f"import sys\n{prelude}\nfrom show_attend_tell.cli import main\nsys.exit(main())"
+    inherited = {k: v for k, v in os.environ.items() if k != "TF_CPP_MIN_LOG_LEVEL"}
+    return subprocess.Popen(
+        [sys.executable, "-c", program, *map(str, arguments)],
+        env=inherited | environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def saved_weights(run):
+    return dict(np.load(next(Path(run).glob("weights-*.npz"))))
+
+
+def write_photo_folder(shapes, folder):
+    """A shapes set as a user would have it: PNG files and a CSV."""
+    folder.mkdir()
+    lines = ["image,caption,split"]
+    for split, examples in shapes.splits.items():
+        for example in examples:
+            (folder / example.image).write_bytes(example.photo)
+            lines.append(f"{example.image},{example.captions[0]},{split}")
+    (folder / "captions.csv").write_text("\n".join(lines))
+    return folder
+
+
+def train_command(data, config, **settings):
+    """`train` for a tiny model, up to its --out."""
+    tiny = {"preset": "shapes", "dim_embed": 6, "dim_hidden": 8, "dim_attention": 4, "epochs": 2}
+    tiny |= {"batch_size": 4, "max_length": 6, "checkpoint_seconds": 0}
+    config.write_text(json.dumps(tiny | settings))
+    return ["train", data, "--config", config, "--out"]

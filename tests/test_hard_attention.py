@@ -54,7 +54,9 @@ def test_the_estimator_is_unbiased_and_the_baseline_lowers_its_variance(monkeypa
     weights = [float(follow_path(model, path)[0]) for path in PATHS]
     variances = []
     for baseline in (0.0, float(expected_reward)):
-        by_variable = list(zip(*(estimate(model, s, baseline, monkeypatch) for s in PATHS), strict=True))
+        by_variable = list(
+            zip(*(estimate(model, s, baseline, monkeypatch) for s in PATHS), strict=True)
+        )
         means = [np.average(g, 0, weights) for g in by_variable]
         assert_close([-mean for mean in means], exact, 1e-3)
         squares = ((np.array(g) - mean) ** 2 for g, mean in zip(by_variable, means, strict=True))

@@ -6,7 +6,16 @@ import tensorflow as tf
 from benchmarks.baseline import Baseline
 from show_attend_tell import CaptionGenerator, losses
 from show_attend_tell.teacher_forcing import follow
-from tests.helpers import VARIANTS, D, L, V, assert_close, loss_and_gradients, tiny_batch, tiny_model
+from tests.helpers import (
+    VARIANTS,
+    D,
+    L,
+    V,
+    assert_close,
+    loss_and_gradients,
+    tiny_batch,
+    tiny_model,
+)
 
 
 @pytest.mark.parametrize("mode", ["eager", "graph", "xla", "tape outside the graph"])

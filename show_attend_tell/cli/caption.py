@@ -35,7 +35,9 @@ def run(arguments: argparse.Namespace) -> int:
         results = captioner.explain_each(photos, arguments.text)
 
     failed, shown, plot_names = 0, [], set[str]()
-    for photo, result in zip(photos, progress(results, "Captioning", total=len(photos)), strict=True):
+    for photo, result in zip(
+        photos, progress(results, "Captioning", total=len(photos)), strict=True
+    ):
         with tqdm.external_write_mode(sys.stdout):
             if isinstance(result, InputError):
                 failed += 1

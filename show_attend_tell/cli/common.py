@@ -55,7 +55,9 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 def decoding_options(arguments: argparse.Namespace) -> dict[str, Any]:
     names = ("beam_size", "max_length", "length_penalty", "hard_mode", "seed")
-    return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
+    return {
+        name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None
+    }
 
 
 def load_captioner(arguments: argparse.Namespace) -> "Captioner":
@@ -95,5 +97,7 @@ def print_json(value: Any) -> None:
 
 def print_scores(scores: dict[str, float], intervals: dict[str, list[float]]) -> None:
     for name, value in scores.items():
-        interval = "  95% interval {:.3f} to {:.3f}".format(*intervals[name]) if name in intervals else ""
+        interval = (
+            "  95% interval {:.3f} to {:.3f}".format(*intervals[name]) if name in intervals else ""
+        )
         print(f"{name:<13} {value:.4f}{interval}")

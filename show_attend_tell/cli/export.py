@@ -9,7 +9,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="gets DIR/1, and DIR/2 the next time")
     common.add_model_arguments(parser)
     parser.add_argument(
-        "--max-pixels", metavar="N", type=common.positive, help="refuse larger photos (default: 120M)"
+        "--max-pixels",
+        metavar="N",
+        type=common.positive,
+        help="refuse larger photos (default: 120M)",
     )
 
 

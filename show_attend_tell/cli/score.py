@@ -24,7 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         scores = score(candidates, references, meteor=arguments.meteor)
     except InputError as error:
-        raise InputError(f"{arguments.candidates} against {arguments.references}: {error}") from None
+        raise InputError(
+            f"{arguments.candidates} against {arguments.references}: {error}"
+        ) from None
     if len(references) > len(candidates):
         say(f"Scored the {len(candidates):,} of {len(references):,} photos that have a candidate")
     if arguments.json:

@@ -61,7 +61,9 @@ def run(arguments: argparse.Namespace) -> int:
     config = read_config(arguments.config) if arguments.config else {}
     named = config.pop("preset", None)
     preset = arguments.preset or named
-    flags = {name: getattr(arguments, name) for name in FLAGS if getattr(arguments, name) is not None}
+    flags = {
+        name: getattr(arguments, name) for name in FLAGS if getattr(arguments, name) is not None
+    }
     try:
         resolve(preset or "default", config, flags)
     except InputError as error:

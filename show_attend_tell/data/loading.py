@@ -25,9 +25,10 @@ def load_dataset(
     """
     if data == "shapes":
         return make_shapes(seed=seed)
-    if images is not None and not Path(images).is_dir():
+    folder = None if images is None else Path(images)
+    if folder and not folder.is_dir():
         raise InputError(f"{images}: there is no such folder of photos")
-    return _assemble(load_sources(data, encoding), Path(data), images and Path(images), seed)
+    return _assemble(load_sources(data, encoding), Path(data), folder, seed)
 
 
 def load_sources(data: PathLike, encoding: str | None) -> list[Source]:

@@ -78,7 +78,9 @@ def _usual_folders(root: Path, depth: int = 2) -> list[Path]:
     except OSError:
         return []
     folders = [root / name for name in names if (root / name).is_dir()]
-    return folders + [f for folder in folders if depth > 1 for f in _usual_folders(folder, depth - 1)]
+    return folders + [
+        f for folder in folders if depth > 1 for f in _usual_folders(folder, depth - 1)
+    ]
 
 
 def _parts(name: str) -> tuple[str, ...]:

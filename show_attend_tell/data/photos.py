@@ -16,9 +16,10 @@ Photo = str | os.PathLike | bytes | Image.Image | np.ndarray
 
 MAX_PIXELS = 250_000_000  # the largest phone sensors have 200 million
 MAX_FILE_BYTES = 2 * 1024**3
-SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .png .gif .webp .tif .tiff .bmp .heic .heif .avif .ppm .pgm".split()
-)
+SUFFIXES = (
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".heic",
+    ".heif", ".avif", ".ppm", ".pgm",
+)  # fmt: skip
 # Not every format that Pillow knows: some, such as EPS, are programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "TIFF", "BMP", "PPM", "AVIF", "HEIF")
 

@@ -31,7 +31,7 @@ class Shape(NamedTuple):
 def scene(split: str, index: int, seed: int = 0) -> list[Shape]:
     """The shapes of one picture, from left to right."""
     random = np.random.default_rng([seed, list(SPLIT_SIZES).index(split), index])
-    count = random.integers(1, 4)
+    count = int(random.integers(1, 4))
     while True:
         centres = random.integers(RADIUS + 1, SIZE - RADIUS - 1, (count, 2))
         centres = centres[np.argsort(centres[:, 0])]

@@ -154,7 +154,7 @@ def _checksum(weights: list[keras.Variable]) -> str:
     """A digest of the values, whatever order and names a library version gives them."""
     # Interpolated position embeddings are computed on loading, so they vary by processor.
     stored = (w for w in weights if "interpolated" not in w.path)
-    digests = sorted(hashlib.sha256(np.ascontiguousarray(w.numpy())).digest() for w in stored)
+    digests = sorted(hashlib.sha256(w.numpy().tobytes()).digest() for w in stored)
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 

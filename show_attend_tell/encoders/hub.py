@@ -12,8 +12,8 @@ import tensorflow as tf
 from ..errors import InputError
 from .encoder import Network, as_grid
 
-_IMAGENET_MEAN = 255 * np.float32([0.485, 0.456, 0.406])
-_IMAGENET_STD = 255 * np.float32([0.229, 0.224, 0.225])
+_IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
+_IMAGENET_STD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def dinov2_small(extra: str | None, weights: str | None) -> Network:

@@ -29,6 +29,8 @@ def vgg(depth: int, original: bool, weights_file: str | None) -> Network:
     model = keras.Model(full.input, last.output)
 
     def forward(pixels: tf.Tensor) -> tf.Tensor:
-        return as_grid(model(pixels if original else keras.applications.vgg19.preprocess_input(pixels)))
+        return as_grid(
+            model(pixels if original else keras.applications.vgg19.preprocess_input(pixels))
+        )
 
     return Network(forward, 224, model.weights)

@@ -9,7 +9,7 @@ from .ops import dense
 
 @register
 class DeepOutput(Layer):
-    """The next word's logits, from the state, the context and the last word (Xu et al. 2015, eq. 7).
+    """The next word's logits, from the state, context and last word (Xu et al. 2015, eq. 7).
 
         logits = dropout(tanh(dropout(h)·w_h + b_h + z·w_ctx2out + x))·w_out + b_out
 

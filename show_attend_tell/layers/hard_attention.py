@@ -9,7 +9,7 @@ from .ops import weighted_sum
 
 
 class Draw(NamedTuple):
-    """The randomness of a hard step, drawn beforehand so that the step itself is a pure function."""
+    """The randomness of a hard step, drawn beforehand so that the step is a pure function."""
 
     noise: tf.Tensor  # (..., L): Gumbel noise samples from α, and zeros take its argmax
     sampled: tf.Tensor  # (...,) bool: where False, the expectation α stands in for the sample
@@ -64,7 +64,9 @@ class HardAttention(AttentionLayer):
         h: tf.Tensor,
         draw: Draw | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        features, features_proj, h = (tf.cast(x, self.compute_dtype) for x in (features, features_proj, h))
+        features, features_proj, h = (
+            tf.cast(x, self.compute_dtype) for x in (features, features_proj, h)
+        )
         alpha = self.alpha(features_proj, h)  # (N, L)
         context = weighted_sum(choose(alpha, draw or argmax_draw()), features)  # (N, D)
         return context, alpha

@@ -9,7 +9,7 @@ from .set_layer import SetLayer, for_each_set, zero_padding
 
 @register
 class ISAB(SetLayer):
-    """Induced set attention block: rows talk through m learned points, in O(nm) (Lee et al., eq. 9).
+    """Induced set attention block: rows talk through m learned points (Lee et al. 2019, eq. 9).
 
         ISAB(X) = MAB(X, MAB(I, X))        I is (m, dim)
 

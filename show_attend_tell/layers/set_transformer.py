@@ -51,7 +51,9 @@ class SetTransformer(SetLayer):
     def build(self, x_shape: Shape) -> None:
         self.project = self.dense(self.dim, "project")
         self.project.build(x_shape)
-        kind, extra = (ISAB, {"num_inducing": self.num_inducing}) if self.num_inducing else (SAB, {})
+        kind, extra = (
+            (ISAB, {"num_inducing": self.num_inducing}) if self.num_inducing else (SAB, {})
+        )
         self.encoder = [self.part(kind, f"block_{i}", **extra) for i in range(self.num_blocks)]
         self.pool = self.part(PMA, "pool", num_seeds=self.num_seeds)
         self.decoder = [self.part(SAB, "decoder")] if self.decoder_sab else []

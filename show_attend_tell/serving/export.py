@@ -28,7 +28,11 @@ num_batch_threads { value: 2 }
 
 
 def export(
-    captioner: "Captioner", folder: Path, beam_size: int, max_pixels: int = MAX_PIXELS, **options: Any
+    captioner: "Captioner",
+    folder: Path,
+    beam_size: int,
+    max_pixels: int = MAX_PIXELS,
+    **options: Any,
 ) -> Path:
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "image_bytes")], autograph=False)
     def explain(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:

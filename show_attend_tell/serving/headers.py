@@ -32,7 +32,9 @@ class Bytes:
         inside = tf.clip_by_value(tf.cast(offsets, tf.int64), 0, self.size - 1)
         return tf.cast(tf.gather(self.values, inside), tf.int64)
 
-    def number(self, offset: tf.Tensor | int, size: int, little: tf.Tensor | bool = False) -> tf.Tensor:
+    def number(
+        self, offset: tf.Tensor | int, size: int, little: tf.Tensor | bool = False
+    ) -> tf.Tensor:
         """The unsigned integer at each offset."""
         digits = self.at(tf.cast(offset, tf.int64)[..., None] + tf.range(size, dtype=tf.int64))
         scales = tf.constant([256**i for i in range(size)], tf.int64)

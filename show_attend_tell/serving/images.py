@@ -9,7 +9,9 @@ from . import headers
 from .headers import Bytes, Header
 
 
-def load_image(content: tf.Tensor, encoder: Encoder, max_pixels: int) -> tuple[tf.Tensor, tf.Tensor]:
+def load_image(
+    content: tf.Tensor, encoder: Encoder, max_pixels: int
+) -> tuple[tf.Tensor, tf.Tensor]:
     """The photo resized for the encoder and "", or a black square and what is wrong."""
     size = encoder.image_size
 
@@ -95,7 +97,13 @@ def _decode_gif(file: Bytes) -> tf.Tensor:
             return tf.strings.substr(file.content, tf.cast(start, tf.int64), end - start)
 
         color, flags = 13 + 3 * index, control + 3
-        parts = part(0, color), b"\xff" * 3, part(color + 3, flags), b"\0", part(flags + 1, file.size)
+        parts = (
+            part(0, color),
+            b"\xff" * 3,
+            part(color + 3, flags),
+            b"\0",
+            part(flags + 1, file.size),
+        )
         return tf.strings.join(parts)
 
     content = tf.cond(transparent, whitened, lambda: file.content)

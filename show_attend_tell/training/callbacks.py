@@ -28,7 +28,7 @@ class CaptionScores(keras.callbacks.Callback):
         self.beam_size = beam_size
 
     def on_epoch_end(self, epoch: int, logs: dict[str, Any] | None = None) -> None:
-        generator = getattr(self.model, "model", self.model)  # SelfCritical holds one
+        generator: Any = getattr(self.model, "model", self.model)  # SelfCritical holds one
         captioner = Captioner(self.data.encoder, generator, self.data.vocabulary)
         scores = score_split(captioner, self.inputs, self.beam_size)[1].summary()
         if logs is not None:

@@ -46,7 +46,9 @@ def is_finished(folder: Path, settings: Settings, data_fingerprint: str) -> bool
         raise InputError(f"{folder} is a file, and a run needs a folder")
     if not path.exists():
         if (folder / run_folder.MANIFEST).exists() or (folder / CHECKPOINT).exists():
-            raise InputError(f"{folder} already holds a model, and no {RECORD}. Choose another --out.")
+            raise InputError(
+                f"{folder} already holds a model, and no {RECORD}. Choose another --out."
+            )
         return False
     record = files.read_versioned(path, FORMAT_VERSION)
     if not isinstance(record.get("settings"), dict):
@@ -68,7 +70,11 @@ def is_finished(folder: Path, settings: Settings, data_fingerprint: str) -> bool
 
 
 def write_record(folder: Path, settings: Settings, data_fingerprint: str, finished: bool) -> None:
-    record = {"finished": finished, "data": data_fingerprint, "settings": dataclasses.asdict(settings)}
+    record = {
+        "finished": finished,
+        "data": data_fingerprint,
+        "settings": dataclasses.asdict(settings),
+    }
     files.write_json(folder / RECORD, {"format_version": FORMAT_VERSION, **record})
 
 
@@ -104,7 +110,9 @@ def load(folder: Path, encoder: str) -> tuple[Position, Mapping[str, np.ndarray]
     try:
         arrays = files.read_arrays(path)
         state = files.check_version(json.loads(str(arrays["position"])), FORMAT_VERSION, path)
-        position = Position(**{field.name: state[field.name] for field in dataclasses.fields(Position)})
+        position = Position(
+            **{field.name: state[field.name] for field in dataclasses.fields(Position)}
+        )
     except files.NewerFormatError:
         raise
     except (KeyError, ValueError):
@@ -113,5 +121,7 @@ def load(folder: Path, encoder: str) -> tuple[Position, Mapping[str, np.ndarray]
             f"go on from that with --init {folder} and another --out."
         ) from None
     if state.get("encoder") != encoder:
-        raise InputError(f"{folder} was started with other encoder weights than the ones loaded now")
+        raise InputError(
+            f"{folder} was started with other encoder weights than the ones loaded now"
+        )
     return position, arrays

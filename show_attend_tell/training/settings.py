@@ -142,10 +142,9 @@ PRESETS: dict[str, dict[str, Any]] = {
 
 # What a trained model fixes, for a run that starts from it.
 ARCHITECTURE = (
-    "dim_embed dim_hidden dim_attention attention prev2out ctx2out selector num_heads set_blocks "
-    "num_set_blocks num_inducing initial_pool"
-).split()
-
+    "dim_embed", "dim_hidden", "dim_attention", "attention", "prev2out", "ctx2out", "selector",
+    "num_heads", "set_blocks", "num_set_blocks", "num_inducing", "initial_pool",
+)  # fmt: skip
 _MAY_BE_ZERO = {"epochs", "self_critical_epochs", "tune_blocks", "seed"}
 _BELOW_ONE = {"dropout", "grid_dropout", "label_smoothing", "warmup", "weight_averaging"}
 _UP_TO_ONE = {"scheduled_sampling", "sample_probability", "encoder_rate_factor"}

@@ -109,7 +109,7 @@ class Run:
     def _end_epoch(self) -> None:
         position = self.position
         self._snapshot()  # refuses weights that are not finite, before they can become the best
-        row = {
+        row: dict[str, Any] = {
             "epoch": len(position.history) + 1,
             "stage": STAGES[position.stage],
             "step": position.step,

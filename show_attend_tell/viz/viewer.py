@@ -60,7 +60,10 @@ def _card(card: Card) -> str:
         f'</div><figcaption><p class="sat-best">{_sentence(caption)}</p>'
         '<p class="sat-status" aria-live="polite"></p>'
         + (f"<details><summary>Other beams</summary><ol>{beams}</ol></details>" if beams else "")
-        + (f'<ul class="sat-references" aria-label="References">{references}</ul>' * bool(references))
+        + (
+            f'<ul class="sat-references" aria-label="References">{references}</ul>'
+            * bool(references)
+        )
         + f'<p class="sat-name">{name} <b>{html.escape(card.note)}</b></p></figcaption></figure>'
     )
 
@@ -73,7 +76,8 @@ def _sentence(caption: Caption) -> str:
         single = " data-single" if np.count_nonzero(alpha) == 1 else ""
         buttons.append(
             f'<button type="button" class="sat-word" data-alpha="{_base64(light.tobytes())}"'
-            f'{single} data-beta="{beta:.2f}" data-p="{probability:.2g}">{html.escape(word)}</button>'
+            f'{single} data-beta="{beta:.2f}" data-p="{probability:.2g}">'
+            f"{html.escape(word)}</button>"
         )
     return f'{" ".join(buttons)} <span class="sat-score">score {caption.score:.2f}</span>'
 

@@ -20,12 +20,18 @@ def setup(captioner, tmp_path, monkeypatch):
     examples = []
     for i in range(4):
         (tmp_path / f"{i}.bmp").write_bytes(encoded(small_photo(i), "BMP"))
-        examples.append(sat.Example(str(i), tmp_path / f"{i}.bmp", tuple("a " * n for n in range(1, 2 + 2 * i))))
+        examples.append(
+            sat.Example(str(i), tmp_path / f"{i}.bmp", tuple("a " * n for n in range(1, 2 + 2 * i)))
+        )
     return examples, captioner.encoder
 
 
 def assert_true_grids(examples, encoder):
-    assert_close(CachedGrids(examples, encoder).read(range(4)), encoder.encode(e.photo for e in examples), 1e-3)
+    assert_close(
+        CachedGrids(examples, encoder).read(range(4)),
+        encoder.encode(e.photo for e in examples),
+        1e-3,
+    )
 
 
 def test_only_a_changed_photo_is_encoded_again(setup, capsys):
@@ -81,7 +87,12 @@ def test_extraction_resumes_and_checks_the_disk_first(setup, monkeypatch, capsys
 def test_an_epoch_has_every_caption_once_with_its_own_photo_plain_or_mirrored(setup, captioner):
     examples, encoder = setup
     batches = Batches(CachedGrids(examples, encoder, flip=True), captioner.vocabulary, 4, 3, seed=0)
-    known = encoder.encode([*(small_photo(i) for i in range(4)), *(np.asarray(small_photo(i))[:, ::-1] for i in range(4))])
+    known = encoder.encode(
+        [
+            *(small_photo(i) for i in range(4)),
+            *(np.asarray(small_photo(i))[:, ::-1] for i in range(4)),
+        ]
+    )
     seen, mirrored = [], set()
     for features, captions in batches.epoch(0):
         for grid, rows in zip(features.numpy(), captions.numpy(), strict=True):

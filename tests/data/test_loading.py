@@ -20,7 +20,10 @@ def photos_of(data, folder):
 
 
 def coco(name):
-    return {"images": [{"id": 1, "file_name": name}], "annotations": [{"image_id": 1, "caption": "x"}]}
+    return {
+        "images": [{"id": 1, "file_name": name}],
+        "annotations": [{"image_id": 1, "caption": "x"}],
+    }
 
 
 def karpathy(folder, name, split):
@@ -29,29 +32,52 @@ def karpathy(folder, name, split):
 
 LAYOUTS = {
     "coco": (
-        {"annotations/captions_train2014.json": coco("a.jpg"), "annotations/captions_val2014.json": coco("b.jpg"),
-         "annotations/instances_val2014.json": "{}"},
+        {
+            "annotations/captions_train2014.json": coco("a.jpg"),
+            "annotations/captions_val2014.json": coco("b.jpg"),
+            "annotations/instances_val2014.json": "{}",
+        },
         {"train": ["train2014/a.jpg"], "val": ["val2014/b.jpg"]},
     ),
     "karpathy": (
-        {"dataset_coco.json": {"images": [karpathy("val2014", "a.jpg", "restval"), karpathy("val2014", "b.jpg", "test")]}},
+        {
+            "dataset_coco.json": {
+                "images": [
+                    karpathy("val2014", "a.jpg", "restval"),
+                    karpathy("val2014", "b.jpg", "test"),
+                ]
+            }
+        },
         {"train": ["val2014/a.jpg"], "test": ["val2014/b.jpg"]},
     ),
     "flickr": (
-        {"t/Flickr8k.token.txt": "a.jpg#0\tx\nb.jpg#0\tx\nc.jpg.1#0\tx", "t/Flickr8k.lemma.token.txt": "",
-         "t/Flickr_8k.trainImages.txt": "a.jpg", "t/Flickr_8k.devImages.txt": "b.jpg"},
+        {
+            "t/Flickr8k.token.txt": "a.jpg#0\tx\nb.jpg#0\tx\nc.jpg.1#0\tx",
+            "t/Flickr8k.lemma.token.txt": "",
+            "t/Flickr_8k.trainImages.txt": "a.jpg",
+            "t/Flickr_8k.devImages.txt": "b.jpg",
+        },
         {"train": ["Flicker8k_Dataset/a.jpg"], "val": ["Flicker8k_Dataset/b.jpg"]},
     ),
     "jsonl": (
-        {f"{s}/metadata.jsonl": {"file_name": "1.png", "text": "x"} for s in ("train", "validation")},
+        {
+            f"{s}/metadata.jsonl": {"file_name": "1.png", "text": "x"}
+            for s in ("train", "validation")
+        },
         {"train": ["train/1.png"], "val": ["validation/1.png"]},
     ),
-    "sidecar": ({"train/a.txt": "x\ny", "test/b.jpg.txt": "x"}, {"train": ["train/a.png"], "test": ["test/b.jpg"]}),
+    "sidecar": (
+        {"train/a.txt": "x\ny", "test/b.jpg.txt": "x"},
+        {"train": ["train/a.png"], "test": ["test/b.jpg"]},
+    ),
     "csv": (
-        {"mine.csv": "photo,text,split\nC:\\Users\\me\\pets\\A.JPG,x,train\n.\\farm\\a.jpg,x,dev\n17,x,test"},
+        {
+            "mine.csv": "photo,text,split\nC:\\Users\\me\\pets\\A.JPG,x,train\n"
+            ".\\farm\\a.jpg,x,dev\n17,x,test"
+        },
         {"train": ["Images/pets/a.jpg"], "val": ["Images/farm/a.jpg"], "test": ["Images/17.webp"]},
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -63,7 +89,10 @@ def test_usual_layouts_are_found_without_flags(name, tmp_path):
 
 
 def test_photos_are_never_paired_by_guess(tmp_path):
-    lay_out(tmp_path, {"x.csv": "cats/1.jpg,A cat", "y.csv": "1.jpg,A pet", "dogs/1.jpg": "", "cows/1.jpg": ""})
+    lay_out(
+        tmp_path,
+        {"x.csv": "cats/1.jpg,A cat", "y.csv": "1.jpg,A pet", "dogs/1.jpg": "", "cows/1.jpg": ""},
+    )
     assert sat.load_dataset(tmp_path / "x.csv").missing == ("cats/1.jpg",)
     with pytest.raises(InputError, match=r"1\.jpg could be .*cows.* or .*dogs"):
         sat.load_dataset(tmp_path / "y.csv")
@@ -75,7 +104,11 @@ def test_photos_are_never_paired_by_guess(tmp_path):
 
 def test_the_split_is_by_photo_seeded_and_independent_of_row_order(tmp_path):
     rows = [f"{i}.jpg,caption {j}" for i in range(30) for j in range(1 + i % 7)]
-    lay_out(tmp_path, {"a.csv": "\n".join(rows), "b.csv": "\n".join(rows[::-1])} | {f"{i}.jpg": "" for i in range(30)})
+    lay_out(
+        tmp_path,
+        {"a.csv": "\n".join(rows), "b.csv": "\n".join(rows[::-1])}
+        | {f"{i}.jpg": "" for i in range(30)},
+    )
     first, second = (sat.load_dataset(tmp_path / name) for name in ("a.csv", "b.csv"))
     assert photos_of(first, tmp_path) == photos_of(second, tmp_path)
     assert [len(first[split]) for split in ("train", "val", "test")] == [24, 3, 3]
@@ -88,8 +121,11 @@ def test_inspect_shows_what_was_understood(cli, tmp_path):
     lay_out(tmp_path, {"captions.txt": rows, "a.jpg": ""})
     summary = json.loads(cli("inspect", tmp_path, "--json")[1])
     assert summary["splits"]["test"] == {
-        "images": 1, "captions": 1, "words": {"min": 3, "mean": 3, "max": 3}, "vocabulary_coverage": 0.3333,
-    }  # fmt: skip
+        "images": 1,
+        "captions": 1,
+        "words": {"min": 3, "mean": 3, "max": 3},
+        "vocabulary_coverage": 0.3333,
+    }
     assert (summary["missing"], summary["in_two_splits"]) == (["x\\b.jpg"], ["a.jpg"])
     assert summary["skipped"][0].endswith("line 5: c.jpg has no caption")
     assert "photos in two splits: 1" in cli("inspect", tmp_path)[1]
@@ -99,7 +135,11 @@ def test_inspect_shows_what_was_understood(cli, tmp_path):
 
 def test_real_flickr8k(shared):
     data = sat.load_dataset(shared / "flickr8k")
-    assert [len(data.captions(split)) for split in ("train", "dev", "test")] == [30_000, 5_000, 5_000]
+    assert [len(data.captions(split)) for split in ("train", "dev", "test")] == [
+        30_000,
+        5_000,
+        5_000,
+    ]
 
 
 @pytest.fixture
@@ -142,15 +182,24 @@ def test_fit_and_train_lower_the_loss(source, request, cli, tmp_path):
     prepared = sat.prepare(data, "pixels", batch_size=4)
     model = tiny_model(0, len(prepared.vocabulary), prepared.dim_feature, dim_attention=4)
     model.compile("adam")
-    assert np.diff(model.fit(prepared.train, epochs=2, verbose=0, shuffle=False).history["cross_entropy"]) < 0
+    assert (
+        np.diff(
+            model.fit(prepared.train, epochs=2, verbose=0, shuffle=False).history["cross_entropy"]
+        )
+        < 0
+    )
 
-    assert cli("train", name, "--out", tmp_path / "run", "--preset", "shapes", "--epochs", 2)[0] == 0
+    assert (
+        cli("train", name, "--out", tmp_path / "run", "--preset", "shapes", "--epochs", 2)[0] == 0
+    )
     history = np.genfromtxt(tmp_path / "run" / "history.csv", delimiter=",", names=True)
     assert np.diff(history["cross_entropy"]) < 0
 
 
 def test_words_of_any_script_keep_their_letters():
-    vocabulary = sat.Vocabulary.build(["¿Un NIN\u0303O «corre»?", "कुत्ता दौड़ता है।", "犬 が 走る。", "Don’t <END>"])
+    vocabulary = sat.Vocabulary.build(
+        ["¿Un NIN\u0303O «corre»?", "कुत्ता दौड़ता है।", "犬 が 走る。", "Don’t <END>"]
+    )
     assert {"niño", "corre", "कुत्ता", "है", "走る", "n't"} <= set(vocabulary.words)
     assert vocabulary.encode("<END> <NULL>").count(2) == 1
 

@@ -18,14 +18,22 @@ GREY = PHOTO.convert("L")
 
 def lossless_forms():
     pixels = np.asarray(PHOTO)
-    yield from (pixels, pixels / 255, pixels.astype("float32"), pixels.astype("uint16") * 257, PHOTO)
+    yield from (
+        pixels,
+        pixels / 255,
+        pixels.astype("float32"),
+        pixels.astype("uint16") * 257,
+        PHOTO,
+    )
     yield from (encoded(PHOTO, kind) for kind in ("PNG", "TIFF", "BMP"))
     yield from (encoded(PALETTE, kind) for kind in ("PNG", "GIF", "BMP"))
     yield encoded(PHOTO.convert("RGBA"), "PNG")
     yield encoded(PHOTO.convert("CMYK"), "TIFF")
     for orientation in range(1, 9):
         stored, exif = stored_turned(PHOTO, orientation)
-        yield from (encoded(stored, kind, exif=exif, lossless=True) for kind in ("PNG", "WEBP", "TIFF"))
+        yield from (
+            encoded(stored, kind, exif=exif, lossless=True) for kind in ("PNG", "WEBP", "TIFF")
+        )
     pillow_heif.register_heif_opener()
     yield encoded(PHOTO, "HEIF", quality=-1, chroma=444, matrix_coefficients=0)
 
@@ -42,7 +50,12 @@ def test_one_photo_saved_losslessly_in_any_way_gives_one_caption(captioner, tmp_
 
 def test_grey_in_8_and_16_bits_and_transparency():
     deep = Image.fromarray(np.asarray(GREY).astype("uint16") * 257)
-    for form in (encoded(GREY, "PNG"), encoded(deep, "PNG"), encoded(deep, "TIFF"), np.asarray(GREY)):
+    for form in (
+        encoded(GREY, "PNG"),
+        encoded(deep, "PNG"),
+        encoded(deep, "TIFF"),
+        np.asarray(GREY),
+    ):
         np.testing.assert_array_equal(read_photo(form), GREY.convert("RGB"))
     assert (read_photo(Image.new("LA", (2, 2), (0, 0))) == 255).all()
 

@@ -19,24 +19,43 @@ FILES = {
     "unquoted commas": f"image,caption\na.jpg,{ONE}\na.jpg,{TWO}\nb c.png,{THREE}",
     "no header": f"a.jpg,{ONE}\na.jpg,{TWO}\nb c.png,{THREE}",
     "caption first": f"Text,File Name\n{ONE},a.jpg\n{TWO},a.jpg\n{THREE},b c.png",
-    "title, blank rows, footer": f"My photos;\n\nBild;Titel\na.jpg;{ONE}\n;\na.jpg;{TWO}\nb c.png;{THREE}\nTotal;3",
+    "title, blank rows, footer": f"My photos;\n\nBild;Titel\na.jpg;{ONE}\n;\n"
+    f"a.jpg;{TWO}\nb c.png;{THREE}\nTotal;3",
     "token file": f"a.jpg#0\t{ONE}\na.jpg#1\t{TWO}\nb c.png#0\t{THREE}\n",
     "token file with spaces": f"a.jpg#0 {ONE}\na.jpg#1 {TWO}\nb c.png#0   {THREE}\n",
-    "flickr30k": f"image_name| comment_number| comment\na.jpg| 0| {ONE}\na.jpg| 1   {TWO}\nb c.png| 0| {THREE}",
+    "flickr30k": f"image_name| comment_number| comment\n"
+    f"a.jpg| 0| {ONE}\na.jpg| 1   {TWO}\nb c.png| 0| {THREE}",
     "wide": f"photo\tcaption 1\tcaption 2\na.jpg\t{ONE}\t{TWO}\nb c.png\t{THREE}\t",
     "list in a cell": f"image\traw\na.jpg\t{[ONE, TWO]}\nb c.png\t{[THREE]}",
     "jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "records": json.dumps(RECORDS, indent=1),
     "mapping": json.dumps({"a.jpg": [ONE, TWO], "b c.png": THREE}),
-    "coco": json.dumps({
-        "images": [{"id": 7, "file_name": "a.jpg"}, {"id": 8, "file_name": "b c.png"}],
-        "annotations": [{"image_id": i, "caption": c} for i, c in [(7, ONE), ("7", TWO), (8, THREE)]],
-    }),
-    "karpathy": json.dumps({"dataset": "coco", "images": [
-        {"filename": "a.jpg", "split": "restval", "sentences": [{"raw": ONE}, {"raw": TWO}]},
-        {"filename": "b c.png", "split": "test", "sentences": [{"raw": THREE, "tokens": []}]},
-    ]}),
-}  # fmt: skip
+    "coco": json.dumps(
+        {
+            "images": [{"id": 7, "file_name": "a.jpg"}, {"id": 8, "file_name": "b c.png"}],
+            "annotations": [
+                {"image_id": i, "caption": c} for i, c in [(7, ONE), ("7", TWO), (8, THREE)]
+            ],
+        }
+    ),
+    "karpathy": json.dumps(
+        {
+            "dataset": "coco",
+            "images": [
+                {
+                    "filename": "a.jpg",
+                    "split": "restval",
+                    "sentences": [{"raw": ONE}, {"raw": TWO}],
+                },
+                {
+                    "filename": "b c.png",
+                    "split": "test",
+                    "sentences": [{"raw": THREE, "tokens": []}],
+                },
+            ],
+        }
+    ),
+}
 
 
 @pytest.fixture(scope="module")
@@ -57,17 +76,26 @@ def test_every_format_in_every_encoding(name, read):
             assert read(FILES[name].replace("\n", newline).encode(encoding)) == ROWS
 
 
-captions = st.text('abé犬 ,;|\t"\'\n#', min_size=1, max_size=20).map(lambda text: f"x {text}".strip())
+captions = st.text("abé犬 ,;|\t\"'\n#", min_size=1, max_size=20).map(
+    lambda text: f"x {text}".strip()
+)
 names = st.text("abü 1_\\/,", max_size=8).map(lambda stem: f"p{stem}.JPG")
 tables = st.lists(st.tuples(names, captions), min_size=1, max_size=6)
 
 
 @settings(max_examples=300)
-@given(tables, st.sampled_from(",;\t|"), st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]), st.permutations(range(3)))
+@given(
+    tables,
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.permutations(range(3)),
+)
 def test_whatever_the_csv_module_writes_is_read_back(read, rows, separator, quoting, order):
     text = io.StringIO()
     lines = [("Image", "CAPTION", "n"), *((*row, n) for n, row in enumerate(rows))]
-    csv.writer(text, delimiter=separator, quoting=quoting).writerows([line[i] for i in order] for line in lines)
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows(
+        [line[i] for i in order] for line in lines
+    )
     assert read(text.getvalue()) == rows
 
 
@@ -78,7 +106,12 @@ def test_whatever_json_writes_is_read_back(read, rows, as_lines):
 
 
 @settings(max_examples=400)
-@given(st.sampled_from(list(FILES.values())), st.integers(0, 300), st.integers(0, 30), st.binary(max_size=3))
+@given(
+    st.sampled_from(list(FILES.values())),
+    st.integers(0, 300),
+    st.integers(0, 30),
+    st.binary(max_size=3),
+)
 def test_damage_gives_rows_or_a_message_and_never_a_crash(read, text, start, length, noise):
     content = text.encode()
     try:
@@ -89,18 +122,26 @@ def test_damage_gives_rows_or_a_message_and_never_a_crash(read, text, start, len
 
 
 def test_a_quotation_mark_swallows_no_row(read):
-    assert read('a.jpg#0\t" Stop , he says\nb.jpg#0\tA 12 "\n') == [("a.jpg", '" Stop , he says'), ("b.jpg", 'A 12 "')]
+    assert read('a.jpg#0\t" Stop , he says\nb.jpg#0\tA 12 "\n') == [
+        ("a.jpg", '" Stop , he says'),
+        ("b.jpg", 'A 12 "'),
+    ]
 
 
 @pytest.mark.parametrize(
     ("caption", "encoding"),
-    [("Собака бежит по зелёной траве рядом с домом и ловит мяч", "cp1251"), ("Żółty pies łapie piłkę", "cp1250")],
+    [
+        ("Собака бежит по зелёной траве рядом с домом и ловит мяч", "cp1251"),
+        ("Żółty pies łapie piłkę", "cp1250"),
+    ],
 )
 def test_other_code_pages_are_guessed_aloud(read, caption, encoding, capsys):
     content = f"a.jpg,{caption}".encode(encoding)
     assert read(content) == [("a.jpg", caption)]
     assert "is not UTF-8" in capsys.readouterr().err
-    assert read(content, encoding="latin-1") == [("a.jpg", caption.encode(encoding).decode("latin-1"))]
+    assert read(content, encoding="latin-1") == [
+        ("a.jpg", caption.encode(encoding).decode("latin-1"))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +150,10 @@ def test_other_code_pages_are_guessed_aloud(read, caption, encoding, capsys):
         ("", "the file is empty"),
         ("image,caption\n", "line 2: there are no rows"),
         ("a.jpg\tA dog runs\tJo Smith\n", "line 1: columns 2 and 3 could each be"),
-        ("image,caption\na.jpg,A dog\nthat runs\nb.jpg,A cat", "line 3: 'that runs' names no photo"),
+        (
+            "image,caption\na.jpg,A dog\nthat runs\nb.jpg,A cat",
+            "line 3: 'that runs' names no photo",
+        ),
         ("image,caption\na.jpg,A dog\n,A pet\n", "line 3: this caption has no photo"),
         ('image,caption\na.jpg,"A dog\nb.jpg,A cat"\n', "line 2: a cell opens with"),
         ("image,caption,by\na.jpg,A cat,Jo S\nb.jpg,A dog, big,Jo S", "line 3: there are 4 cells"),

@@ -46,7 +46,9 @@ def test_layer(name, tmp_path):
 
 def test_multi_head_attention_equals_keras_s():
     random = np.random.default_rng(0)
-    features, h, w_k = (random.normal(size=s).astype("float32") for s in [(3, 6, 8), (3, 2, 10), (8, 4)])
+    features, h, w_k = (
+        random.normal(size=s).astype("float32") for s in [(3, 6, 8), (3, 2, 10), (8, 4)]
+    )
     ours = layers.MultiHeadAttention(num_heads=2)
     context, alpha = ours(features, features @ w_k, h)
     theirs = keras.layers.MultiHeadAttention(2, 2, value_dim=4, output_shape=8, use_bias=False)

@@ -20,13 +20,17 @@ LAYERS = EQUIVARIANT | INVARIANT
 
 @pytest.mark.parametrize("name", LAYERS)
 @settings(max_examples=5)
-@given(order=st.integers(1, 7).flatmap(lambda n: st.permutations(range(n))), seed=st.integers(0, 99))
+@given(
+    order=st.integers(1, 7).flatmap(lambda n: st.permutations(range(n))), seed=st.integers(0, 99)
+)
 def test_order_and_padding_change_nothing(name, order, seed):
     layer, size, random = LAYERS[name], len(order), np.random.default_rng(seed)
     x, other = random.normal(size=(2, 1, 9, 4)).astype("float32")
     expected = np.array(layer(x[:, :size]))
     assert np.abs(expected - np.array(layer(other[:, :size]))).max() > 1e-5
-    assert_close(layer(x[:, list(order)]), expected[:, list(order)] if name in EQUIVARIANT else expected)
+    assert_close(
+        layer(x[:, list(order)]), expected[:, list(order)] if name in EQUIVARIANT else expected
+    )
 
     x[:, size:] = np.nan
     mask = np.stack([np.arange(9) < size, np.ones(9, bool)])

@@ -20,7 +20,9 @@ def random_corpus(seed, shortest, photos=60):
     random = np.random.default_rng(seed)
 
     def sentence():
-        return " ".join(random.choice(["ox", "red", "runs", "on", "hill"], random.integers(shortest, 12)))
+        return " ".join(
+            random.choice(["ox", "red", "runs", "on", "hill"], random.integers(shortest, 12))
+        )
 
     references = {i: [sentence() for _ in range(random.integers(1, 6))] for i in range(photos)}
     return {i: [sentence()] for i in references}, references
@@ -63,16 +65,24 @@ def test_the_stored_coco_caption_scores(shared, cli):
     status, out, _ = cli("score", *files, "--json", *["--meteor"] * meteor)
     expected = json.loads((folder / "expected.json").read_text())
     assert status == 0
-    assert_scores(json.loads(out), {k: x for k, x in expected.items() if meteor or k != "meteor"}, 1e-6)
+    assert_scores(
+        json.loads(out), {k: x for k, x in expected.items() if meteor or k != "meteor"}, 1e-6
+    )
 
 
 @needs_java
 @pytest.mark.parametrize(
-    "name", ["flickr8k/Flickr8k_text/Flickr8k.token.txt", "coco_sample/annotations/captions_train2017.json"]
+    "name",
+    [
+        "flickr8k/Flickr8k_text/Flickr8k.token.txt",
+        "coco_sample/annotations/captions_train2017.json",
+    ],
 )
 def test_raw_captions_score_as_in_the_whole_pipeline(shared, name):
     photos = list(captions_by_id(shared / name).values())[:1500]
-    corpus = [{i: photo[part] for i, photo in enumerate(photos)} for part in (slice(1), slice(1, 9))]
+    corpus = [
+        {i: photo[part] for i, photo in enumerate(photos)} for part in (slice(1), slice(1, 9))
+    ]
     tokenized = [
         PTBTokenizer().tokenize({i: [{"caption": c} for c in photo] for i, photo in side.items()})
         for side in corpus

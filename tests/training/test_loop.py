@@ -122,7 +122,9 @@ def test_self_critical_training_raises_the_reward_and_callbacks_see_decoded_scor
     trainer.compile(keras.optimizers.Adam(0.02))
     stop = keras.callbacks.EarlyStopping("val_cider", mode="max", patience=5)
     callbacks = [sat.CaptionScores(data), stop]
-    logs = trainer.fit(data.train.repeat(12), epochs=3, callbacks=callbacks, verbose=0, shuffle=False).history
+    logs = trainer.fit(
+        data.train.repeat(12), epochs=3, callbacks=callbacks, verbose=0, shuffle=False
+    ).history
     assert logs["reward"][-1] > 1.1 * logs["reward"][0]
     assert stop.best == max(logs["val_cider"]) > 0
 

@@ -44,7 +44,7 @@ def split_cells(text: str, separator: str) -> Iterator[Line]:
         elif '"' not in line:
             cells = line.split(separator)
         else:
-            cells, end = [], start - 1
+            cells, end = list[str](), start - 1
             while not cells or text[end : end + 1] == separator:
                 match = quoted.match(text, end + 1)
                 if match and not _swallows_a_row(match[1]):

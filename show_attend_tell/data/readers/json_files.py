@@ -122,7 +122,11 @@ def _fields(keys: tuple[str, ...]) -> tuple[str | None, list[str], str | None]:
     names = list(keys)
     image, split = image_field(names), split_field(names)
     captions = [names[i] for i in caption_fields(names)]
-    return (None if image is None else names[image]), captions, (None if split is None else names[split])
+    return (
+        (None if image is None else names[image]),
+        captions,
+        (None if split is None else names[split]),
+    )
 
 
 def _is_record(value: Any) -> bool:

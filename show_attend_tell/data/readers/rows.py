@@ -12,13 +12,14 @@ MAX_CAPTION_CHARACTERS = 20_000
 
 # In order of preference, since a file may have both `file_name` and `id`.
 _IMAGE_NAMES = (
-    "filename imagefilename imagefile imagename imagepath imgpath imgname photopath photoname "
-    "filepath image img photo picture pic file path images imageid imgid photoid name id"
-).split()
+    "filename", "imagefilename", "imagefile", "imagename", "imagepath", "imgpath", "imgname",
+    "photopath", "photoname", "filepath", "image", "img", "photo", "picture", "pic", "file",
+    "path", "images", "imageid", "imgid", "photoid", "name", "id",
+)  # fmt: skip
 _CAPTION_NAMES = (
-    "captions? captiontexts? texts? sentences? raw comments? descriptions? desc alttext alt "
-    "prompts? references? labels?"
-).split()
+    "captions?", "captiontexts?", "texts?", "sentences?", "raw", "comments?", "descriptions?",
+    "desc", "alttext", "alt", "prompts?", "references?", "labels?",
+)  # fmt: skip
 _SPLIT_NAMES = ("split", "set", "subset", "partition", "datasplit")
 
 

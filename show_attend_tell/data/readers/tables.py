@@ -81,8 +81,9 @@ def _fit_to_width(source: Source, line: Line, layout: Layout) -> list[str]:
         cells[first : first + extra + 1] = [layout.separator.join(pieces)]
     elif extra == -1 and (match := _NUMBER_THEN_CAPTION.fullmatch(cells[-1])):
         cells[-1:] = match.groups()
-    elif extra < 0 and len(cells) > 1 and (len(cells) <= first or len(cells) <= layout.image):
-        if " " in cells[-1].strip() and not is_photo_name(cells[-1]):
+    elif extra < 0 and 1 < len(cells) <= max(first, layout.image):
+        ends_in_words = " " in cells[-1].strip() and not is_photo_name(cells[-1])
+        if ends_in_words:
             raise source.error(where, f"{counts}, so it is unclear which is the caption")
     cells += [""] * (layout.width - len(cells))
     if not is_photo_name(cells[layout.image]) and any(map(is_photo_name, cells)):

@@ -1,7 +1,10 @@
 """TFDS data sets shaped like `coco_captions`: an `image`, and `captions` with their `text`."""
 
+import contextlib
 import hashlib
 import json
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -43,13 +46,17 @@ def _prepared_builder(name: str) -> Any:
     if not is_folder and ":" in name.rstrip("0123456789.*")[:-1]:
         raise InputError(f"tfds:{name}: community data sets run their own code, and are not loaded")
     try:
-        builder = tfds.builder_from_directory(name) if is_folder else tfds.builder(name)
+        if is_folder:
+            builder = tfds.builder_from_directory(name)
+        else:  # TFDS itself reads the variable only once, when it is imported
+            builder = tfds.builder(name, data_dir=os.environ.get("TFDS_DATA_DIR"))
         keys = list(builder.info.features.keys())
         if "image" not in keys or not caption_fields(keys):
             raise InputError(f"it needs an `image` and `captions`, and has: {', '.join(keys)}")
         if not builder.is_prepared():
             say(f"Downloading tfds:{name} into {builder.data_dir}")
-            builder.download_and_prepare()
+            with contextlib.redirect_stdout(sys.stderr):
+                builder.download_and_prepare()
     except Exception as error:  # TFDS and its downloader raise many kinds
         raise InputError(f"tfds:{name}: {str(error).strip().splitlines()[0]}") from None
     return builder

@@ -1,0 +1,83 @@
+"""`Captioner`, and the run folder that it is saved in."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import show_attend_tell as sat
+from show_attend_tell import Captioner, InputError
+from tests.helpers import FIXTURES, VARIANTS, small_photo, tiny_captioner, tiny_model
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_every_kind_is_saved_loaded_explained_and_plotted(variant, tmp_path):
+    original = tiny_captioner(**VARIANTS[variant])
+    original.save(tmp_path)
+    loaded = Captioner.load(tmp_path)
+    [before], [after] = (c.caption([small_photo()], max_length=3) for c in (original, loaded))
+    assert (after.text, after.score) == (before.text, before.score)
+    assert after.alphas.shape == (len(after.words), 14, 14)
+    np.testing.assert_allclose(after.alphas.sum((1, 2)), 1, atol=1e-5)
+    assert (after.alphas.max((1, 2)) == 1).all() == (variant == "hard")
+
+    explained = loaded.explain(small_photo(), after.text)
+    np.testing.assert_allclose(explained.alphas, after.alphas, atol=1e-5)
+    np.testing.assert_allclose(explained.probabilities, after.probabilities, rtol=1e-4)
+    figure = after.plot(tmp_path / "plot.png", heads=True)
+    panels = sum(bool(panel.images) for panel in figure.axes)
+    assert panels == 1 + len(after.words) * after.head_alphas.shape[1]
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_other_beams_come_best_first(captioner):
+    [best] = captioner.caption(small_photo())
+    scores = [best.score] + [other.score for other in best.alternatives]
+    assert scores == sorted(set(scores), reverse=True)
+    assert len(scores) == 3
+
+
+def test_parts_that_do_not_fit_are_refused(captioner):
+    with pytest.raises(InputError, match="the model has 11 words"):
+        Captioner(captioner.encoder, captioner.model, sat.Vocabulary.build(["one"]))
+    with pytest.raises(InputError, match=r"takes grids of \(6, 8\)"):
+        Captioner(captioner.encoder, tiny_model(), captioner.vocabulary)
+
+
+def edit(change):
+    def damage(folder):
+        manifest = json.loads((folder / "run.json").read_text())
+        change(manifest)
+        (folder / "run.json").write_text(json.dumps(manifest))
+
+    return damage
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (shutil.rmtree, "there is no such folder"),
+        (lambda f: (f / "run.json").write_text('{"format_ver'), "not valid JSON"),
+        (lambda f: next(f.glob("*.npz")).write_bytes(b"PK"), "does not match the checksum"),
+        (lambda f: next(f.glob("*.npz")).unlink(), "npz is missing"),
+        (edit(lambda m: m.update(format_version=2)), "newer show-attend-tell"),
+        (edit(lambda m: m["vocabulary"].reverse()), "not the one that was trained with"),
+        (edit(lambda m: m["model"].update(dim_hidden=3)), "damaged: it has no .* of shape"),
+        (edit(lambda m: m["model"].update(attention="odd")), "damaged.*attention"),
+        (edit(lambda m: m["encoder"].update(checksum="0")), "its checksum differs"),
+    ],
+)
+def test_a_damaged_or_newer_run_folder_says_so(damage, message, run, tmp_path):
+    folder = shutil.copytree(run, tmp_path / "copy")
+    damage(folder)
+    with pytest.raises(InputError, match=f"copy.*{message}"):
+        Captioner.load(folder)
+
+
+def test_the_bundled_model_tells_the_sample_photos_apart(bundled):
+    captions = bundled.caption(sat.sample_photos())
+    assert len({caption.text for caption in captions}) == len(captions)
+    assert "man" in captions[1].words
+    folder = FIXTURES.parent.parent / "show_attend_tell" / "pretrained"
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 15e6

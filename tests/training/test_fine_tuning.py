@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import show_attend_tell as sat
+from show_attend_tell.training.settings import resolve
+from show_attend_tell.training.warm_start import inherited_settings, starting_captioner
+from tests.helpers import saved_weights, small_photo
+
+
+def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
+    settings = resolve("fine-tune", inherited_settings(str(run), {}), {"init": str(run)})
+    grown = starting_captioner(settings, ["a green zebra"])
+    assert grown.vocabulary.words == (*captioner.vocabulary.words, "green", "zebra")
+    before, after = (c.explain(small_photo(), "a red cross") for c in (captioner, grown))
+    np.testing.assert_allclose(after.probabilities, before.probabilities, rtol=1e-4)
+
+
+def test_init_learns_new_words_and_cannot_change_the_shape(captioner, run, shapes, tmp_path):
+    with pytest.raises(sat.InputError, match="dim_hidden = 10, which fine-tuning cannot change"):
+        sat.train(shapes, tmp_path, init=run, dim_hidden=20)
+    tuned = sat.train(shapes, tmp_path, init=run, epochs=1, batch_size=2, learning_rate=0.03)
+    photo, [text] = shapes["train"][0][1:3]
+    assert "triangle" in tuned.vocabulary
+    assert tuned.explain(photo, text).score > captioner.explain(photo, text).score
+
+
+def test_only_the_encoder_s_last_blocks_learn_and_more_slowly(shapes, tiny_backbone, tmp_path):
+    sizes = {"dim_embed": 6, "dim_hidden": 8, "dim_attention": 4, "batch_size": 22, "epochs": 1}
+    one_adam_step = {"schedule": "constant", "learning_rate": 0.01, "weight_decay": 0, **sizes}
+    encoder = {"encoder": "hf://tiny/vit", "encoder_weights": tiny_backbone}
+    sat.train(shapes, tmp_path, tune_blocks=1, encoder_rate_factor=0.1, **encoder, **one_adam_step)
+    published = sat.load_encoder("hf://tiny/vit", tiny_backbone).network.weights
+    tuned = sat.Captioner.load(tmp_path).encoder
+    pairs = zip(published, tuned.network.weights, strict=True)
+    moved = {new.path: float(tf.reduce_max(abs(new - old))) for old, new in pairs}
+    assert max(moved.values()) == pytest.approx(0.001, rel=0.02)
+    assert not any(
+        distance for path, distance in moved.items() if "block_1" in path or "patch" in path
+    )
+    assert sum(name.startswith("encoder/") for name in saved_weights(tmp_path)) < len(moved) / 2

@@ -1,0 +1,96 @@
+"""The viewer, in headless Chromium."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+from show_attend_tell import Caption
+from show_attend_tell.viz.viewer import Card, write_page
+from tests.helpers import encoded, small_photo
+
+MARKUP = '<img src=x onerror="window.ran=1">&amp;'
+PEAKS = [(2, 3), (10, 12), (7, 0)]
+
+
+def caption(words=("left", MARKUP, "end"), alternatives=()):
+    alphas = np.full((3, 1, 14, 14), 1e-3)
+    for t, (row, column) in enumerate(PEAKS):
+        alphas[t, 0, row, column] = 0.8
+    betas, probabilities = np.array([0.1, 0.2, 0.3]), np.array([0.7, 0.8, 0.9])
+    preview = encoded(small_photo(), "JPEG")
+    return Caption(list(words), -1.0, alphas, betas, probabilities, MARKUP, preview, alternatives)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("SAT_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        pytest.skip("needs Chromium on the PATH, or SAT_CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser, tmp_path):
+    card = Card(caption(alternatives=(caption(["other", "beam", "here"]),)), [MARKUP])
+    write_page(tmp_path / "page.html", MARKUP, {MARKUP: [card] * 200})
+    with browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True) as page:
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((tmp_path / "page.html").as_uri())
+        yield page
+        assert [url for url in requests if not url.startswith("data:")] == [page.url]
+
+
+def lit(page):
+    """The row and column where the first card's veil is thinnest, or None if it is hidden."""
+    canvas = page.locator("canvas").first
+    if not canvas.is_visible():
+        return None
+    pixels = canvas.evaluate("c => [...c.getContext('2d').getImageData(0, 0, 14, 14).data]")
+    return divmod(int(np.argmin(pixels[3::4])), 14)
+
+
+def test_the_overlay_follows_the_mouse_and_the_finger(page):
+    words = page.locator(".sat-word")
+    words.nth(1).hover()
+    assert lit(page) == PEAKS[1]
+    assert page.locator(".sat-status").first.inner_text().endswith("probability 0.8, gate β 0.20")
+    page.mouse.move(0, 0)
+    assert lit(page) is None
+    page.locator("summary").first.tap()
+    page.get_by_role("button", name="here").first.tap()
+    assert lit(page) == PEAKS[2]
+
+
+def test_the_keyboard(page):
+    for key, peak in [
+        ("Tab", 0),
+        ("Tab", 1),
+        ("ArrowRight", 2),
+        ("ArrowLeft", 1),
+        ("Escape", None),
+    ]:
+        page.keyboard.press(key)
+        assert lit(page) == (None if peak is None else PEAKS[peak])
+
+
+def test_markup_stays_text_and_photos_keep_their_proportions_on_a_phone(page):
+    for selector in ("h1", "h2", ".sat-name", ".sat-references", ".sat-word >> nth=1"):
+        assert page.locator(selector).first.inner_text().strip() == MARKUP
+    assert page.evaluate("[window.ran ?? 0, document.images.length]") == [0, 200]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    box = page.locator("canvas").first.bounding_box()
+    assert box["width"] / box["height"] == pytest.approx(60 / 40, rel=0.01)
+
+
+def test_two_captions_in_a_notebook(browser):
+    with browser.new_page() as page:
+        page.set_content(caption()._repr_html_() * 2)
+        page.locator(".sat-word").first.hover()
+        assert lit(page) == PEAKS[0]
+        assert not page.locator("canvas").last.is_visible()

@@ -8,14 +8,9 @@ time, so that a change in the machine's speed falls on both.
 
 import argparse
 import functools
-import json
-import multiprocessing
-import resource
 import statistics
 import sys
-import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +19,7 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import show_attend_tell as sat
+from benchmarks.common import new_process, peak_memory, report, timed
 from show_attend_tell.data.batching import plan_batches
 from show_attend_tell.tokens import END, START
 
@@ -109,19 +105,8 @@ def set_up(task: str, side: str) -> dict[str, float]:
     return {**facts, "compile_seconds": first - second}
 
 
-def timed(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def run_round() -> float:
     return statistics.mean(timed(work) for work in _work)
-
-
-def peak_memory() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def matmul_rate() -> float:
@@ -133,8 +118,7 @@ def matmul_rate() -> float:
 
 
 def compare(task: str, rounds: int, captions: int) -> dict[str, dict[str, float]]:
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn) as first, ProcessPoolExecutor(1, spawn) as second:
+    with new_process() as first, new_process() as second:
         sides = {"baseline": first, "ours": second}
         results = {side: pool.submit(set_up, task, side).result() for side, pool in sides.items()}
         seconds: dict[str, list[float]] = {side: [] for side in sides}
@@ -159,7 +143,7 @@ def main() -> None:
     peak = matmul_rate()
     # A multiply and an add for each product, once forwards and twice backwards.
     useful = 6 * (train["ours"]["words"] * WORD_PRODUCTS + PHOTOS * GRID_PRODUCTS) / 1e9
-    report = {
+    figures = {
         "train_speedup": train["baseline"]["seconds"] / train["ours"]["seconds"],
         "decode_speedup": decode["baseline"]["seconds"] / decode["ours"]["seconds"],
         "matmul_gflops": peak,
@@ -167,8 +151,7 @@ def main() -> None:
         "train": train,
         "decode": decode,
     }
-    rounded = json.loads(json.dumps(report), parse_float=lambda text: round(float(text), 3))
-    print(json.dumps(rounded, indent=None if arguments.json else 2))
+    report(figures, one_line=arguments.json)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from .generation import decoding_draws, weights_used
 from .layers.hard_attention import Draw, choose
-from .layers.ops import DeferredProduct, Rows, inside_xla, shape_of
+from .layers.ops import DeferredProduct, Rows, inside_xla, shape_of, times_constant
 from .tokens import NULL
 
 if TYPE_CHECKING:
@@ -71,6 +71,7 @@ def unroll(
     x, word_gates = model.embed(rows.pack(words[..., None])[:, 0], word_kernel)  # (W, M), (W, 4H)
     # The kernel's and the grid's gradients are large, so they are taken once and not at each step.
     by_kernel = DeferredProduct("wi,wo->io", word_gates, recurrent_kernel)
+    times_kernel = times_constant(recurrent_kernel)
     no_context = tf.zeros([*shape_of(mask), grid.features.shape[-1]], grid.features.dtype)
     by_grid = DeferredProduct("tncl,tncd->nld", no_context, grid.features)
     defer_grid = model.attention != "multi-head"  # whose context is not a plain Σᵢ βαᵢaᵢ
@@ -81,7 +82,7 @@ def unroll(
         seen = grid._replace(features=tf.stop_gradient(grid.features)) if defer_grid else grid
         context, alpha, beta = model.attend(seen, state.h, *draw)
         context = context + zeros if defer_grid else context
-        state = model.recur(word_gates, context, state, live=live, defer_gradient=True)
+        state = model.recur(word_gates, context, state, live=live, times_kernel=times_kernel)
         return state, (state.h, context, alpha, beta)
 
     state = tf.nest.map_structure(lambda s: tf.tile(s, [1, shape_of(captions)[1], 1]), state)

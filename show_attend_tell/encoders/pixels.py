@@ -9,10 +9,12 @@ SIDE, STRIDE, WINDOW = 14, 2, 6
 
 
 def pixel_patches() -> Network:
-    """Each location sees a small window of pixels around it, and its own column and row.
+    """Each location has its own colour, the brightness of a window around it, and its place.
 
-    Windows overlap, so that some one of them holds a whole shape. A coordinate is given as 13
-    steps ("past column 0?", "past column 1?", ...), which makes "further right" a linear question.
+    Windows overlap, so that some one of them holds a whole shape. Colour is kept out of them, so
+    that an outline is the same in every colour, and a colour is seen only on the shape itself. A
+    coordinate is given as 13 steps ("past column 0?", "past column 1?", ...), which makes "further
+    right" a linear question.
     """
     rows, columns = np.divmod(np.arange(SIDE * SIDE), SIDE)
     thresholds = np.arange(SIDE - 1)
@@ -20,8 +22,10 @@ def pixel_patches() -> Network:
 
     def forward(pixels: tf.Tensor) -> tf.Tensor:
         window, stride = [1, WINDOW, WINDOW, 1], [1, STRIDE, STRIDE, 1]
-        patches = tf.image.extract_patches(pixels / 255, window, stride, [1] * 4, "SAME")
+        brightness = tf.reduce_max(pixels, axis=-1, keepdims=True) / 255
+        patches = tf.image.extract_patches(brightness, window, stride, [1] * 4, "SAME")
+        colors = tf.nn.avg_pool2d(pixels / 255, STRIDE, STRIDE, "VALID")
         places = tf.tile(tf.cast(coordinates, tf.float32)[None], [tf.shape(pixels)[0], 1, 1])
-        return tf.concat([as_grid(patches), places], axis=-1)
+        return tf.concat([as_grid(patches), as_grid(colors), places], axis=-1)
 
     return Network(forward, SIDE * STRIDE, weights=[])

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -42,16 +43,16 @@ class LSTMCell(Layer):
         c: tf.Tensor,
         h: tf.Tensor,
         live: tf.Tensor | None = None,
-        defer_gradient: bool = False,
+        times_kernel: Callable[[tf.Tensor], tf.Tensor] | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
         """One step. Rows that are not `live` are skipped, and their new state means nothing.
 
-        With `defer_gradient`, the caller takes the kernel's gradient by a `DeferredProduct`.
+        A loop can give `times_kernel`, a faster way to multiply [z, h] by its rows of the kernel.
         """
-        _, kernel = self.kernels()
-        kernel = tf.stop_gradient(kernel) if defer_gradient else kernel
         rows = Rows(tf.ones_like(h[..., 0], tf.bool) if live is None else live)
-        gates = word_gates + rows.unpack(rows.pack(tf.concat([context, h], axis=-1)) @ kernel)
+        inputs = rows.pack(tf.concat([context, h], axis=-1))
+        product = times_kernel(inputs) if times_kernel else inputs @ self.kernels()[1]
+        gates = word_gates + rows.unpack(product)
         i, g, f, o = tf.split(gates, 4, axis=-1)  # (N, H) each
         c = tf.sigmoid(f + 1) * c + tf.sigmoid(i) * tf.tanh(g)
         return c, tf.sigmoid(o) * tf.tanh(c)

@@ -115,7 +115,7 @@ def _relu_dot_gradients(
     dtype = p.dtype
     p, q, w, upstream = (tf.cast(x, tf.float32) for x in (p, q, w, upstream))
     # relu's slope, as arithmetic: XLA would write a comparison's result out before summing it.
-    slope = tf.minimum(tf.nn.relu(p[:, None] + q[:, :, None]) * 1e30, 1.0)
+    slope = tf.sign(tf.nn.relu(p[:, None] + q[:, :, None]))
     passed = slope * upstream[..., None]  # (N, C, L, A)
     by_query = tf.reduce_sum(passed, axis=2)  # (N, C, A)
     if q.shape[1] is None or q.shape[1] > 10:
@@ -140,6 +140,22 @@ def _fused_relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tuple[tf.Tensor
         return _compiled_gradients(p, q, w, upstream)
 
     return _compiled_relu_dot(p, q, w), gradient
+
+
+def times_constant(matrix: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
+    """`lambda x: x @ stop_gradient(matrix)`, for a loop that calls it with a few rows at a time.
+
+    Such a product is faster with its right side transposed, so both layouts are kept.
+    """
+    matrix = tf.stop_gradient(matrix)
+    transposed = tf.transpose(matrix)
+
+    @tf.custom_gradient
+    def product(x: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+        result = tf.matmul(x, transposed, transpose_b=True)
+        return result, lambda upstream: tf.matmul(upstream, matrix, transpose_b=True)
+
+    return product
 
 
 class DeferredProduct:

@@ -71,7 +71,13 @@ def _decode_jpeg(file: Bytes) -> tf.Tensor:
 
 
 def _decode_png(file: Bytes) -> tf.Tensor:
-    return _over_white(tf.io.decode_png(file.content, channels=4))
+    # Asked for an alpha that a 1, 2 or 4-bit file lacks, TensorFlow makes it nearly transparent.
+    has_alpha = (file.at(25) >= 4) | (file.find(b"tRNS") < file.find(b"IDAT"))
+    return tf.cond(
+        has_alpha,
+        lambda: _over_white(tf.io.decode_png(file.content, channels=4)),
+        lambda: tf.io.decode_png(file.content, channels=3),
+    )
 
 
 def _decode_webp(file: Bytes) -> tf.Tensor:
@@ -90,7 +96,8 @@ def _decode_gif(file: Bytes) -> tf.Tensor:
     colors = tf.where(has_palette, 2 ** (file.at(10) % 8 + 1), 0)
     control = file.find(b"\x21\xf9\x04", 13 + 3 * colors)
     index = file.at(control + 6)
-    transparent = (control + 7 < file.size) & (file.at(control + 3) % 2 == 1) & (index < colors)
+    first_frame = file.find(b",\0\0\0\0", 13 + 3 * colors)
+    transparent = (control + 7 < first_frame) & (file.at(control + 3) % 2 == 1) & (index < colors)
 
     def whitened() -> tf.Tensor:
         def part(start: tf.Tensor, end: tf.Tensor) -> tf.Tensor:

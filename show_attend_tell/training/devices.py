@@ -21,6 +21,11 @@ def choose_strategy() -> tf.distribute.Strategy:
                 return tf.distribute.MultiWorkerMirroredStrategy()
         except (ValueError, AttributeError, KeyError) as error:
             raise InputError(f"TF_CONFIG does not describe a cluster: {error}") from None
+        except RuntimeError as error:
+            raise InputError(
+                f"the workers of TF_CONFIG could not start ({error}). In Python, make the strategy "
+                "before anything else, and give it to `train`."
+            ) from None
     if len(tf.config.list_physical_devices("GPU")) > 1:
         return tf.distribute.MirroredStrategy()
     return tf.distribute.get_strategy()

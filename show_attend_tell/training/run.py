@@ -54,12 +54,13 @@ def train_or_resume(
     strategy: tf.distribute.Strategy | None = None,
 ) -> Captioner | None:
     """The best captioner, or None if the run had finished before."""
+    strategy = strategy or choose_strategy()  # workers must meet before any other operation
     settings, fingerprint = _settings(data, preset, given), data.fingerprint()
     if checkpoints.is_finished(folder, settings, fingerprint):
         say(f"{folder} has already finished; nothing was changed")
         return None
     refuse_if_many_are_lost(data, [])
-    devices = Devices(strategy or choose_strategy())
+    devices = Devices(strategy)
     with checkpoints.locked(folder) if devices.is_chief else contextlib.nullcontext():
         data = _subset(data.with_val(), settings)
         keras.utils.set_random_seed(settings.seed)

@@ -117,7 +117,8 @@ def test_the_split_is_by_photo_seeded_and_independent_of_row_order(tmp_path):
 
 
 def test_inspect_shows_what_was_understood(cli, tmp_path):
-    rows = "image,caption,split\na.jpg,A dog,train\na.jpg,A cat runs,test\nx\\b.jpg,Lost,train\nc.jpg,,val"
+    rows = "image,caption,split\na.jpg,A dog,train\na.jpg,A cat runs,test\n"
+    rows += "x\\b.jpg,Lost,train\nc.jpg,,val"
     lay_out(tmp_path, {"captions.txt": rows, "a.jpg": ""})
     summary = json.loads(cli("inspect", tmp_path, "--json")[1])
     assert summary["splits"]["test"] == {

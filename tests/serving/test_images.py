@@ -22,6 +22,7 @@ FILES = {
     **{f"png {mode}": encoded(SEE_THROUGH.convert(mode), "PNG") for mode in ("RGBA", "LA")},
     "png 16-bit": encoded(GREY_16, "PNG"),
     "png with a clear colour": encoded(PHOTO.quantize(8), "PNG", transparency=2),
+    "png 4-bit": encoded(PHOTO.quantize(8), "PNG"),
     "one pixel": encoded(PHOTO.resize((1, 1)), "PNG"),
     "gif": encoded(PHOTO, "GIF"),
     "gif with a clear colour": encoded(PHOTO.quantize(8), "GIF", transparency=2),

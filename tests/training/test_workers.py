@@ -15,7 +15,7 @@ def test_two_workers_give_one_device_s_update_and_only_the_chief_writes(
     configs = [{"cluster": cluster, "task": {"type": "worker", "index": i}} for i in range(2)]
     workers = [start_cli(*command, tmp_path / "both", TF_CONFIG=json.dumps(c)) for c in configs]
     try:
-        errors = [worker.communicate(timeout=300)[1] for worker in workers]
+        errors = [worker.communicate(timeout=150)[1] for worker in workers]
     finally:
         for worker in workers:
             worker.kill()

@@ -1,0 +1,44 @@
+"""What each idea is worth: one change to the default preset at a time, scored on val.
+
+python -m benchmarks.ablation FLICKR8K runs/ablation
+
+Finished runs are kept, so the same command goes on where it stopped.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import show_attend_tell as sat
+from show_attend_tell.evaluation import evaluate
+
+CHANGES: dict[str, dict[str, Any]] = {
+    "default": {},
+    "no-attention": {"attention": "none"},
+    "no-penalty": {"alpha_c": 0.0},
+    "no-gate": {"selector": False},
+    "hard": {"attention": "hard"},
+    "multi-head": {"attention": "multi-head"},
+    "isab": {"set_blocks": "isab"},
+    "resnet50": {"encoder": "resnet50"},
+    "another-seed": {"seed": 1},
+}
+METRICS = ("bleu_4", "cider")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data")
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--epochs", type=int, default=1)
+    arguments = parser.parse_args()
+    data, default = sat.load_dataset(arguments.data), None
+    for name, change in CHANGES.items():
+        captioner = sat.train(data, arguments.out / name, epochs=arguments.epochs, **change)
+        scores = evaluate(captioner, data["val"]).scores
+        default = default or scores
+        summary, own, paired = scores.summary(), scores.intervals(), scores.intervals(default)
+        cells = [name]
+        for metric in METRICS:
+            cells.append("{:.3f} ({:.3f} to {:.3f})".format(summary[metric], *own[metric]))
+            cells.append("{:+.3f} to {:+.3f}".format(*paired[metric]))
+        print(f"| {' | '.join(cells)} |", flush=True)

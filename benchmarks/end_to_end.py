@@ -1,0 +1,97 @@
+"""Feature extraction, an epoch and start-up, as a user meets them.
+
+python -m benchmarks.end_to_end FLICKR8K
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from unittest import mock
+
+import show_attend_tell as sat
+from benchmarks.common import CLI, median_seconds, report, timed
+
+EXTRACTED = 1000
+
+
+def extraction(data: sat.CaptionDataset) -> dict[str, float]:
+    """Photos a second from files into an empty cache, and through the bare encoder."""
+    import tensorflow as tf
+
+    from show_attend_tell.data.feature_cache import FeatureCache
+
+    encoder, photos = sat.load_encoder(), [example.photo for example in data["train"][:EXTRACTED]]
+    compile_seconds = timed(lambda: list(encoder.encode_each(photos[:1])))
+    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, SAT_CACHE_DIR=empty):
+        rate = len(photos) / timed(lambda: FeatureCache(encoder).fill(photos))
+
+    def bare_rate(xla: bool, size: int) -> float:
+        forward = tf.function(encoder.network.forward, jit_compile=xla)
+        batch = tf.random.uniform([size, encoder.image_size, encoder.image_size, 3], 0, 255)
+        return size / median_seconds(lambda: forward(batch).numpy(), 64 // size)
+
+    cases = [(False, 8), (True, 4), (True, 8), (True, 16)]
+    bare = {f"bare_{'xla' if xla else 'graph'}_{n}": bare_rate(xla, n) for xla, n in cases}
+    share = rate / max(bare.values())
+    return {
+        "files_to_cache": rate,
+        **bare,
+        "share_of_best": share,
+        "compile_seconds": compile_seconds,
+    }
+
+
+def epoch(data: sat.CaptionDataset) -> dict[str, float]:
+    """The default preset's epoch, the time its steps wait for input, and the input alone."""
+    from show_attend_tell.data.inputs import CachedGrids
+    from show_attend_tell.data.pipeline import Batches
+    from show_attend_tell.training import make_step
+    from show_attend_tell.training.optimizers import make_optimizer
+    from show_attend_tell.training.settings import Settings
+    from show_attend_tell.training.warm_start import starting_captioner
+
+    captioner = starting_captioner(Settings(), data.captions("train"))
+    batches = Batches(CachedGrids(data["train"], captioner.encoder), captioner.vocabulary, seed=0)
+    step = make_step(captioner.model, make_optimizer(Settings(), len(batches), False))
+    start, stepping = time.perf_counter(), 0.0
+    for batch in batches.epoch(0):
+        stepping -= time.perf_counter()
+        float(step(*batch)["loss"])
+        stepping += time.perf_counter()
+    seconds = time.perf_counter() - start
+    alone = timed(lambda: sum(1 for _ in batches.epoch(1)))
+    return {
+        "seconds": seconds,
+        "share_waiting": 1 - stepping / seconds,
+        "share_input_alone": alone / seconds,
+    }
+
+
+def start_up() -> dict[str, float]:
+    """Seconds from starting a command to its first line."""
+
+    def first_line(*command: str) -> float:
+        start = time.perf_counter()
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as process:
+            assert process.stdout
+            assert process.stdout.readline(), f"{command} printed nothing"
+            return time.perf_counter() - start
+
+    commands = {
+        "help": [*CLI, "--help"],
+        "import_tensorflow": [sys.executable, "-uc", "import tensorflow, keras; print()"],
+        "first_caption": [*CLI, "caption", str(sat.sample_photos()[0])],
+    }
+    return {name: sorted(first_line(*c) for _ in range(3))[1] for name, c in commands.items()}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data")
+    dataset = sat.load_dataset(parser.parse_args().data)
+    report({"start_up": start_up(), "extraction": extraction(dataset), "epoch": epoch(dataset)})

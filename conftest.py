@@ -5,8 +5,8 @@ import os
 import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as in the command line
 
-import show_attend_tell  # noqa: F401, I001  (it sets TensorFlow's options, so it goes first)
 import tensorflow as tf
 
 

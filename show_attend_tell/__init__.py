@@ -1,13 +1,11 @@
 """Show, Attend and Tell: caption a photo, and see where the model looked for each word."""
 
 import importlib
-import os
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from .onednn import prefer_onednn
 
-# TensorFlow reads this when it is imported. Its default depends on the processor.
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+__version__ = "0.1.0"
 
 # Names are imported on first use, so that `--help` and `inspect` never wait for TensorFlow.
 _HOMES = {
@@ -48,6 +46,8 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name in ("prepare", "train"):  # whoever calls these uses our encoders
+        prefer_onednn()
     return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
 
 

@@ -1,6 +1,7 @@
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from show_attend_tell import InputError, load_encoder
 from tests.helpers import assert_close, small_photo
@@ -14,7 +15,8 @@ def test_vgg_from_a_file_in_keras_s_way_and_the_original_s(tmp_path):
     """The weights are random: this checks the layer and the preprocessing."""
     full = keras.applications.VGG16(include_top=False, weights=None)
     full.save_weights(tmp_path / "vgg.weights.h5")
-    conv5_3 = keras.Model(full.input, full.get_layer("block5_conv3").output)
+    reference = keras.Model(full.input, full.get_layer("block5_conv3").output)
+    conv5_3 = tf.function(reference, jit_compile=True)
     usual, original = (
         load_encoder(n, tmp_path / "vgg.weights.h5") for n in ("vgg16", "vgg16-original")
     )

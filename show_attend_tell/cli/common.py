@@ -8,6 +8,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
+from ..onednn import prefer_onednn
 from ..run_folder import locate, read_manifest
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ def load_captioner(arguments: argparse.Namespace) -> "Captioner":
 def import_tensorflow_quietly() -> None:
     """Keep TensorFlow's logs off the terminal. Set TF_CPP_MIN_LOG_LEVEL=0 to see them."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    prefer_onednn()
     if "tensorflow" in sys.modules or os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0":
         return
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

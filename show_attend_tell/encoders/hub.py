@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..errors import InputError
+from .convolutions import with_fast_convolutions
 from .encoder import Network, as_grid
 
 _IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
@@ -20,7 +21,7 @@ def dinov2_small(extra: str | None, weights: str | None) -> Network:
     """DINOv2's 14×14 patches at 196 px, with `extra` ("cls" or "block9") joined to each."""
     backbone = _backbone(weights or "hf://facebook/dinov2-small", image_shape=(196, 196, 3))
     earlier = backbone.layernorm(backbone.pyramid_outputs["stage9"])
-    model = keras.Model(backbone.input, [backbone.output, earlier])
+    model = with_fast_convolutions(keras.Model(backbone.input, [backbone.output, earlier]))
 
     def forward(pixels: tf.Tensor) -> tf.Tensor:
         last, ninth = model({"images": _standardize(pixels)})  # (N, 1 + 196, 384) each
@@ -36,7 +37,7 @@ def dinov2_small(extra: str | None, weights: str | None) -> Network:
 def resnet50(weights: str | None) -> Network:
     """ResNet-50's third stage: 14×14×1024 at 224 px."""
     backbone = _backbone(weights or "hf://timm/resnet50.a1_in1k")
-    model = keras.Model(backbone.input, backbone.pyramid_outputs["P4"])
+    model = with_fast_convolutions(keras.Model(backbone.input, backbone.pyramid_outputs["P4"]))
     return Network(lambda pixels: as_grid(model(_standardize(pixels))), 224, model.weights)
 
 
@@ -54,7 +55,7 @@ def any_backbone(preset: str) -> Network:
     output = getattr(backbone, "pyramid_outputs", {}).get("P4", backbone.output)
     if isinstance(output, (dict, list)) or len(output.shape) not in (3, 4):
         raise InputError(f"{preset} does not give one grid or sequence of features")
-    model = keras.Model(inputs[0], output)
+    model = with_fast_convolutions(keras.Model(inputs[0], output))
 
     def forward(pixels: tf.Tensor) -> tf.Tensor:
         features = model(pixels * scale + offset)

@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from ..errors import InputError
+from .convolutions import with_fast_convolutions
 from .encoder import Network, as_grid
 
 
@@ -26,7 +27,7 @@ def vgg(depth: int, original: bool, weights_file: str | None) -> Network:
     last = full.get_layer("block5_conv3")
     if original:
         last.activation = keras.activations.linear
-    model = keras.Model(full.input, last.output)
+    model = with_fast_convolutions(keras.Model(full.input, last.output))
 
     def forward(pixels: tf.Tensor) -> tf.Tensor:
         return as_grid(

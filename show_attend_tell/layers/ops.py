@@ -23,6 +23,10 @@ def without_xla() -> Iterator[None]:
         _xla_allowed.reset(token)
 
 
+def xla_allowed() -> bool:
+    return _xla_allowed.get()
+
+
 def inside_xla() -> bool:
     """Whether the graph being traced is compiled whole, and so needs static shapes."""
     return tf.__internal__.get_enclosing_xla_context() is not None
@@ -102,7 +106,7 @@ def relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
     if q.shape.rank == 2:
         return relu_dot(p, q[:, None], w)[:, 0]
     w = tf.reshape(w, [-1])
-    return _fused_relu_dot(p, q, w) if _xla_allowed.get() else _relu_dot(p, q, w)
+    return _fused_relu_dot(p, q, w) if xla_allowed() else _relu_dot(p, q, w)
 
 
 def _relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:

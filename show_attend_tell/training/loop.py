@@ -33,7 +33,8 @@ def make_step(model: CaptionTrainer, optimizer: keras.Optimizer | None) -> Step:
 
     @_traced_once
     def step(features: tf.Tensor, captions: tf.Tensor) -> dict[str, tf.Tensor]:
-        return strategy.reduce("sum", strategy.run(on_replica, (features, captions)), axis=None)
+        losses = strategy.run(on_replica, (features, captions))
+        return {name: strategy.reduce("sum", x, axis=None) for name, x in losses.items()}
 
     return step
 

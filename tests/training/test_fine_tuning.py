@@ -8,21 +8,26 @@ from show_attend_tell.training.warm_start import inherited_settings, starting_ca
 from tests.helpers import saved_weights, small_photo
 
 
-def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
+def grown_captioner(run, captions):
     settings = resolve("fine-tune", inherited_settings(str(run), {}), {"init": str(run)})
-    grown = starting_captioner(settings, ["a green zebra"])
+    return starting_captioner(settings, captions)
+
+
+def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
+    grown = grown_captioner(run, ["a green zebra"])
     assert grown.vocabulary.words == (*captioner.vocabulary.words, "green", "zebra")
     before, after = (c.explain(small_photo(), "a red cross") for c in (captioner, grown))
     np.testing.assert_allclose(after.probabilities, before.probabilities, rtol=1e-4)
 
 
-def test_init_learns_new_words_and_cannot_change_the_shape(captioner, run, shapes, tmp_path):
+def test_init_learns_new_words_and_cannot_change_the_shape(run, shapes, tmp_path):
     with pytest.raises(sat.InputError, match="dim_hidden = 10, which fine-tuning cannot change"):
         sat.train(shapes, tmp_path, init=run, dim_hidden=20)
     tuned = sat.train(shapes, tmp_path, init=run, epochs=1, batch_size=2, learning_rate=0.03)
     photo, [text] = shapes["train"][0][1:3]
     assert "triangle" in tuned.vocabulary
-    assert tuned.explain(photo, text).score > captioner.explain(photo, text).score
+    start = grown_captioner(run, shapes.captions("train"))
+    assert tuned.explain(photo, text).score > start.explain(photo, text).score + 5
 
 
 def test_only_the_encoder_s_last_blocks_learn_and_more_slowly(shapes, tiny_backbone, tmp_path):

@@ -1,4 +1,4 @@
-"""What each idea is worth: one change to the default preset at a time, scored on val.
+"""What each idea is worth: one change to a small model at a time, scored on val.
 
 python -m benchmarks.ablation FLICKR8K runs/ablation
 
@@ -23,17 +23,26 @@ CHANGES: dict[str, dict[str, Any]] = {
     "resnet50": {"encoder": "resnet50"},
     "another-seed": {"seed": 1},
 }
+# Two minutes a run on a CPU. Each is scored on all of val at its end.
+BUDGET: dict[str, Any] = {
+    "train_photos": 3000,
+    "val_photos": 64,
+    "dim_embed": 128,
+    "dim_hidden": 256,
+    "learning_rate": 4e-3,
+}
 METRICS = ("bleu_4", "cider")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--epochs", type=int, default=1)
+    parser.add_argument("--epochs", type=int, default=2)
     arguments = parser.parse_args()
     data, default = sat.load_dataset(arguments.data), None
+    budget = BUDGET | {"epochs": arguments.epochs}
     for name, change in CHANGES.items():
-        captioner = sat.train(data, arguments.out / name, epochs=arguments.epochs, **change)
+        captioner = sat.train(data, arguments.out / name, **budget, **change)
         scores = evaluate(captioner, data["val"]).scores
         default = default or scores
         summary, own, paired = scores.summary(), scores.intervals(), scores.intervals(default)

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from benchmarks.common import report
 from show_attend_tell.layers import DeepSets, SetTransformer
+from show_attend_tell.optimization import apply_gradients
 from show_attend_tell.progress import progress
 
 BATCH_SIZE, LARGEST_SET, TEST_BATCHES = 128, 10, 200
@@ -24,12 +25,12 @@ MODELS: dict[str, Callable[[], keras.Layer]] = {
 }
 
 
-def batches(count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Values in [0, 100], and a mask that keeps 1 to 10 of each set's."""
+def batches(count: int, seed: int) -> Iterator[np.ndarray]:
+    """Sets of 1 to 10 values in [0, 100]. The sets of a batch have one size."""
     random = np.random.default_rng(seed)
     for _ in range(count):
-        values = random.uniform(0, 100, (BATCH_SIZE, LARGEST_SET, 1)).astype(np.float32)
-        yield values, np.arange(LARGEST_SET) < random.integers(1, LARGEST_SET + 1, (BATCH_SIZE, 1))
+        size = int(random.integers(1, LARGEST_SET + 1))
+        yield random.uniform(0, 100, (BATCH_SIZE, size, 1)).astype(np.float32)
 
 
 def test_errors(name: str, steps: int, seed: int) -> dict[str, float]:
@@ -39,22 +40,25 @@ def test_errors(name: str, steps: int, seed: int) -> dict[str, float]:
     model.build((None, None, 1))
     optimizer.build(model.trainable_variables)
 
-    @tf.function(jit_compile=True)
-    def error(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-        largest = tf.reduce_max(tf.where(mask, values[..., 0], 0.0), axis=1)
-        return tf.reduce_mean(tf.abs(tf.reshape(model(values, mask=mask), [-1]) - largest))
+    graph = tf.function(input_signature=[tf.TensorSpec([BATCH_SIZE, None, 1])])
 
-    @tf.function(jit_compile=True)
-    def step(values: tf.Tensor, mask: tf.Tensor) -> None:
+    @graph
+    def error(values: tf.Tensor) -> tf.Tensor:
+        largest = tf.reduce_max(values, axis=[1, 2])
+        return tf.reduce_mean(tf.abs(tf.reshape(model(values), [-1]) - largest))
+
+    @graph
+    def step(values: tf.Tensor) -> None:
         with tf.GradientTape() as tape:
-            loss = error(values, mask)
-        optimizer.apply(tape.gradient(loss, model.trainable_variables))
+            loss = error(values)
+        variables = model.trainable_variables
+        apply_gradients(optimizer, tape.gradient(loss, variables), variables)
 
     def test() -> float:
-        return float(np.mean([error(*batch) for batch in batches(TEST_BATCHES, seed + 1)]))
+        return float(np.mean([error(batch) for batch in batches(TEST_BATCHES, seed + 1)]))
 
     for batch in progress(batches(steps, seed), name, total=steps):
-        step(*batch)
+        step(batch)
     last = test()
     optimizer.finalize_variable_values(model.trainable_variables)
     return {"last_weights": last, "averaged_weights": test()}

@@ -59,7 +59,7 @@ def measure(share: float, width: int, folder: str) -> dict[str, float]:
     os.environ["SAT_CACHE_DIR"] = folder
     encoder = Generated("generated", Network(lambda _: tf.zeros([1, 196, width]), 14, []))
     with (
-        mock.patch.object(warm_start, "load_encoder", lambda *_: encoder),
+        mock.patch.object(warm_start, "load_encoder", return_value=encoder),
         mock.patch.object(stages, "run_epoch", some_steps),
         contextlib.suppress(EnoughError),
     ):

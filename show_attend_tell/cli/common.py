@@ -1,6 +1,7 @@
 """Arguments and output that several commands share."""
 
 import argparse
+import gc
 import json
 import logging
 import math
@@ -63,10 +64,15 @@ def decoding_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def load_captioner(arguments: argparse.Namespace) -> "Captioner":
     read_manifest(locate(arguments.model))  # a mistyped folder need not wait for TensorFlow
-    import_tensorflow_quietly()
-    from ..captioner import Captioner
+    gc.disable()  # loading makes millions of objects, and next to no garbage
+    try:
+        import_tensorflow_quietly()
+        from ..captioner import Captioner
 
-    return Captioner.load(arguments.model, encoder_weights=arguments.encoder_weights)
+        return Captioner.load(arguments.model, encoder_weights=arguments.encoder_weights)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def import_tensorflow_quietly() -> None:

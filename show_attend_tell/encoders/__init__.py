@@ -36,7 +36,7 @@ def load_encoder(name: str = "dinov2-small", weights: PathLike | None = None) ->
         weights: a local file (VGG) or folder (the others) to load instead of downloading.
 
     >>> load_encoder("pixels").dim_feature
-    (196, 65)
+    (196, 68)
     """
     path = None if weights is None else os.path.abspath(weights)
     if path is not None and not os.path.exists(path):

@@ -26,6 +26,7 @@ def pixel_patches() -> Network:
         patches = tf.image.extract_patches(brightness, window, stride, [1] * 4, "SAME")
         colors = tf.nn.avg_pool2d(pixels / 255, STRIDE, STRIDE, "VALID")
         places = tf.tile(tf.cast(coordinates, tf.float32)[None], [tf.shape(pixels)[0], 1, 1])
-        return tf.concat([as_grid(patches), as_grid(colors), places], axis=-1)
+        grid = tf.concat([as_grid(patches), as_grid(colors), places], axis=-1)
+        return tf.pad(grid, [[0, 0], [0, 0], [0, 3]])  # to a width that four heads can share
 
     return Network(forward, SIDE * STRIDE, weights=[])

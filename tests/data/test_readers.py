@@ -29,6 +29,7 @@ FILES = {
     "list in a cell": f"image\traw\na.jpg\t{[ONE, TWO]}\nb c.png\t{[THREE]}",
     "jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "records": json.dumps(RECORDS, indent=1),
+    "fenced": f"```json\n{json.dumps(RECORDS, indent=1)}\n```",
     "mapping": json.dumps({"a.jpg": [ONE, TWO], "b c.png": THREE}),
     "coco": json.dumps(
         {

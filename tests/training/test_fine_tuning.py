@@ -23,11 +23,10 @@ def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
 def test_init_learns_new_words_and_cannot_change_the_shape(run, shapes, tmp_path):
     with pytest.raises(sat.InputError, match="dim_hidden = 10, which fine-tuning cannot change"):
         sat.train(shapes, tmp_path, init=run, dim_hidden=20)
-    tuned = sat.train(shapes, tmp_path, init=run, epochs=1, batch_size=2, learning_rate=0.03)
-    photo, [text] = shapes["train"][0][1:3]
+    tuned = sat.train(shapes, tmp_path, init=run, epochs=2, batch_size=2, learning_rate=0.03)
     assert "triangle" in tuned.vocabulary
-    start = grown_captioner(run, shapes.captions("train"))
-    assert tuned.explain(photo, text).score > start.explain(photo, text).score + 5
+    history = np.genfromtxt(tmp_path / "history.csv", delimiter=",", names=True)
+    assert np.diff(history["val_cross_entropy"]) < 0
 
 
 def test_only_the_encoder_s_last_blocks_learn_and_more_slowly(shapes, tiny_backbone, tmp_path):

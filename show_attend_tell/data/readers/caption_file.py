@@ -1,5 +1,6 @@
 """Reading one captions file. Its content decides the format, and its name does not."""
 
+import re
 from pathlib import Path
 
 from ...errors import InputError
@@ -23,6 +24,8 @@ def captions_by_id(path: Path, keep_empty: bool = False) -> dict[str, list[str]]
 
 def _fill(source: Source, encoding: str | None, by_id: bool) -> Source:
     text = read_text(source.path, encoding)
+    if text.startswith("```"):  # copied with its Markdown fence
+        text = re.sub(r"(?m)^```.*$", "", text)
     if not text.strip():
         raise InputError(f"{source.path}: the file is empty")
     if looks_like_json(text):

@@ -14,7 +14,7 @@ from unittest import mock
 import show_attend_tell as sat
 from benchmarks.common import CLI, median_seconds, report, timed
 
-EXTRACTED = 1000
+EXTRACTED = 512
 
 
 def extraction(data: sat.CaptionDataset) -> dict[str, float]:

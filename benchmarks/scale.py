@@ -20,7 +20,7 @@ import numpy as np
 import show_attend_tell as sat
 from benchmarks.common import new_process, peak_memory, report
 
-PHOTOS, CAPTIONS, WORDS, STEPS = 113_000, 567_000, 9000, 60
+PHOTOS, CAPTIONS, WORDS, STEPS = 113_000, 567_000, 9000, 50
 
 
 def make_data(share: float) -> sat.CaptionDataset:

@@ -30,9 +30,10 @@ def caption_terms(
 ) -> Terms:
     captions = without_spare_steps(by_photo(captions))
     sampling = training and model.attention == "hard"
+    draws: Draw | None
     if sampling:
         captions = tf.tile(captions, [1, model.num_samples, 1])
-        draws: Draw | None = training_draws(model, captions)
+        draws = training_draws(model, captions)
     else:
         draws = generation.decoding_draws(model, model.hard_mode, shape_of(captions)[-1] - 1, 0)
 

@@ -212,6 +212,7 @@ class CaptionGenerator(CaptionTrainer):
         """
         return self.loss_terms(features, captions, training).loss
 
+    @tf.autograph.experimental.do_not_convert  # it needs no AutoGraph, and traces faster without
     def loss_terms(self, features: tf.Tensor, captions: tf.Tensor, training: bool) -> losses.Terms:
         return losses.caption_terms(self, features, captions, training)
 

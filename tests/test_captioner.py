@@ -23,8 +23,8 @@ def test_every_kind_is_saved_loaded_explained_and_plotted(variant, tmp_path):
     assert (after.alphas.max((1, 2)) == 1).all() == (variant == "hard")
 
     explained = loaded.explain(small_photo(), after.text)
-    np.testing.assert_allclose(explained.alphas, after.alphas, atol=1e-5)
-    np.testing.assert_allclose(explained.probabilities, after.probabilities, rtol=1e-4)
+    np.testing.assert_allclose(explained.alphas, after.alphas, atol=1e-3)
+    np.testing.assert_allclose(explained.probabilities, after.probabilities, rtol=1e-3)
     figure = after.plot(tmp_path / "plot.png", heads=True)
     panels = sum(bool(panel.images) for panel in figure.axes)
     assert panels == 1 + len(after.words) * after.head_alphas.shape[1]

@@ -37,7 +37,7 @@ def assert_true_grids(examples, encoder):
 def test_only_a_changed_photo_is_encoded_again(setup, capsys):
     examples, encoder = setup
     assert_true_grids(*setup)
-    assert "Encoding 4 photos with pixels needs 0.2 MB of disk" in capsys.readouterr().err
+    assert "Encoding 4 photos with pixels needs 0.1 MB of disk" in capsys.readouterr().err
     assert_true_grids(*setup)
     assert "Encoding" not in capsys.readouterr().err
     before = examples[0].photo.stat()

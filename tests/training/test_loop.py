@@ -1,5 +1,7 @@
 """`fit` and the custom loop: on one device and two, under XLA, and in mixed precision."""
 
+from copy import deepcopy
+
 import keras
 import numpy as np
 import pytest
@@ -15,7 +17,8 @@ BATCHES = [tiny_batch(0, 4, steps=5), tiny_batch(1, 3, steps=3), tiny_batch(2, 1
 
 def dataset():
     signature = tf.TensorSpec([None, L, D]), tf.TensorSpec([None, 3, None], tf.int32)
-    batches = tf.data.Dataset.from_generator(lambda: BATCHES, output_signature=signature)
+    # Copies, since TensorFlow may compute in place in an array that a generator hands it.
+    batches = tf.data.Dataset.from_generator(lambda: deepcopy(BATCHES), output_signature=signature)
     return batches.apply(tf.data.experimental.assert_cardinality(len(BATCHES)))
 
 

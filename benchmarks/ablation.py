@@ -25,7 +25,7 @@ CHANGES: dict[str, dict[str, Any]] = {
 }
 # Two minutes a run on a CPU. Each is scored on all of val at its end.
 BUDGET: dict[str, Any] = {
-    "train_photos": 3000,
+    "train_photos": 2000,
     "val_photos": 64,
     "dim_embed": 128,
     "dim_hidden": 256,

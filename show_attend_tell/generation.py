@@ -58,10 +58,15 @@ def weights_used(alphas: tf.Tensor, draws: Draw | None) -> tf.Tensor:
     return tf.cast(alphas, tf.float32)
 
 
+def never_emitted(model: "CaptionGenerator") -> tf.Tensor:
+    """(V,): adding it to logits rules out the tokens that no caption may hold."""
+    never = [NULL, START] + ([] if model.unknown_id is None else [model.unknown_id])
+    return decoding.IMPOSSIBLE * tf.reduce_max(tf.one_hot(never, model.vocab_size), axis=0)
+
+
 def step_function(model: "CaptionGenerator", grid: "Grid", draws: Draw | None) -> decoding.Step:
     """The decoder step, in the form that `decoding` takes."""
-    never = [NULL, START] + ([] if model.unknown_id is None else [model.unknown_id])
-    ban = decoding.IMPOSSIBLE * tf.reduce_max(tf.one_hot(never, model.vocab_size), axis=0)
+    ban = never_emitted(model)
     word_kernel, _ = model.lstm.kernels()
 
     def step(t: tf.Tensor, words: tf.Tensor, state: "State") -> tuple[tf.Tensor, "State", Any]:

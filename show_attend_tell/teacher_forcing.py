@@ -28,10 +28,10 @@ class Unrolled(NamedTuple):
         """(W,) → (T, N, C), with zeros for padding."""
         return self.rows.unpack(per_word[:, None])[..., 0]
 
-    def log_probs(self, temperature: float = 1.0) -> tf.Tensor:
+    def log_probs(self) -> tf.Tensor:
         """log p(yₜ), (T, N, C)."""
-        logits = self.logits if temperature == 1 else self.logits / temperature
-        return -self.by_step(tf.nn.sparse_softmax_cross_entropy_with_logits(self.targets, logits))
+        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(self.targets, self.logits)
+        return -self.by_step(losses)
 
 
 def by_photo(captions: tf.Tensor) -> tf.Tensor:

@@ -73,7 +73,10 @@ class SelfCritical(CaptionTrainer):
 
         draws = generation.decoding_draws(model, model.hard_mode, tf.shape(samples)[-1] - 1, 0)
         unrolled = unroll(model, grid, state, samples, training=False, draws=draws)
-        log_p = tf.reduce_sum(unrolled.log_probs(self.temperature), axis=0)  # (N, K)
+        # p must be the very distribution that was sampled. Were <UNK> left in it, the cheapest way
+        # to make a bad sample unlikely would be to raise <UNK>, without end.
+        logits = (unrolled.logits + generation.never_emitted(model)) / self.temperature
+        log_p = tf.reduce_sum(unrolled._replace(logits=logits).log_probs(), axis=0)  # (N, K)
         size = tf.cast(tf.size(rewards), tf.float32)
         loss, reward = (
             tf.math.divide_no_nan(tf.reduce_sum(x), size)

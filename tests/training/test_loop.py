@@ -139,3 +139,14 @@ def test_the_end_token_counts_in_the_reward(shapes):
     [[ended, cut]] = trainer.rewards(np.array([[whole, [*whole[:-1], 0]]]), np.array([[whole]]))
     assert ended == pytest.approx(10)
     assert cut < 9.5
+
+
+def test_the_self_critical_gradient_ignores_tokens_that_are_never_sampled(shapes):
+    vocabulary = sat.Vocabulary.build(shapes.captions("train"))
+    model = tiny_model(vocab_size=len(vocabulary))
+    trainer = SelfCritical(model, shapes["train"], vocabulary, max_length=6)
+    features, captions = tiny_batch()
+    with tf.GradientTape() as tape:
+        loss = trainer.loss_terms(features, captions, training=True).loss
+    moved = tape.gradient(loss, model.deep_output.b_out).numpy() != 0
+    assert np.flatnonzero(~moved).tolist() == [0, 1, 3]

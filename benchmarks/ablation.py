@@ -21,7 +21,6 @@ CHANGES: dict[str, dict[str, Any]] = {
     "multi-head": {"attention": "multi-head"},
     "isab": {"set_blocks": "isab"},
     "resnet50": {"encoder": "resnet50"},
-    "another-seed": {"seed": 1},
 }
 # Two minutes a run on a CPU. Each is scored on all of val at its end.
 BUDGET: dict[str, Any] = {

@@ -44,10 +44,13 @@ class MultiHeadAttention(Layer):
     def call(
         self, features: tf.Tensor, features_proj: tf.Tensor, h: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        query = self._heads(dense(h, self.w_q) + self.b_q)  # (N, heads, d)
+        if h.shape.rank == 2:
+            context, alpha = self.call(features, features_proj, h[:, None])
+            return context[:, 0], alpha[:, 0]
+        query = self._heads(dense(h, self.w_q) + self.b_q)  # (N, C, heads, d)
         keys = self._heads(features_proj)  # (N, L, heads, d)
-        scores = tf.einsum("n...kd,nlkd->n...kl", query, keys) / math.sqrt(keys.shape[-1])
-        alpha = tf.nn.softmax(scores)  # (N, heads, L)
-        values = tf.einsum("...kd,dkv->...kv", weighted_sum(alpha, features), self._heads(self.w_v))
+        scores = tf.einsum("nckd,nlkd->nckl", query, keys) / math.sqrt(keys.shape[-1])
+        alpha = tf.nn.softmax(scores)  # (N, C, heads, L)
+        values = tf.einsum("nckd,dkv->nckv", weighted_sum(alpha, features), self._heads(self.w_v))
         joined = tf.reshape(values, [*shape_of(h)[:-1], self.w_o.shape[0]])
         return dense(joined, self.w_o) + self.b_o, alpha

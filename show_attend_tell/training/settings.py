@@ -137,6 +137,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "self_critical_epochs": 6,
         "self_critical_rate": 2e-4,
         "self_critical_schedule": "one-cycle",
+        "length_penalty": 1.0,
     },
     "fine-tune": {"learning_rate": 5e-4},
 }

@@ -15,6 +15,7 @@ from .figures import new_figure, save_figure
 COLUMNS = 6
 PANEL_INCHES = 1.9
 DIMMED = 0.2  # how bright the photo is where α is zero
+GLOW = np.array([0.4, 0.3, 0.05])  # a warm haze, so that attention shows on dark things too
 
 
 def spotlight(photo: Image.Image, alpha: np.ndarray) -> np.ndarray:
@@ -22,8 +23,9 @@ def spotlight(photo: Image.Image, alpha: np.ndarray) -> np.ndarray:
     single = np.count_nonzero(alpha) == 1
     resample = Image.Resampling.NEAREST if single else Image.Resampling.BICUBIC
     light = Image.fromarray((alpha / alpha.max()).astype(np.float32)).resize(photo.size, resample)
-    brightness = DIMMED + (1 - DIMMED) * np.clip(np.asarray(light), 0, 1) ** 0.7
-    return (np.asarray(photo) * brightness[..., None]).astype(np.uint8)
+    lit = np.clip(np.asarray(light), 0, 1)[..., None] ** 0.7
+    shown = np.asarray(photo) * (DIMMED + (1 - DIMMED) * lit)
+    return (shown + lit * GLOW * (255 - shown)).astype(np.uint8)
 
 
 def plot_attention(caption: Caption, path: PathLike | None, heads: bool) -> Figure:

@@ -52,10 +52,8 @@ def decoding_draws(
 
 
 def weights_used(alphas: tf.Tensor, draws: Draw | None) -> tf.Tensor:
-    """α (..., heads, L) as it was applied to the grid, in float32."""
-    if draws is not None:
-        alphas = choose(alphas[..., 0, :], draws)[..., None, :]
-    return tf.cast(alphas, tf.float32)
+    """α (..., heads, L) as it was applied to the grid."""
+    return alphas if draws is None else choose(alphas[..., 0, :], draws)[..., None, :]
 
 
 def never_emitted(model: "CaptionGenerator") -> tf.Tensor:
@@ -77,7 +75,8 @@ def step_function(model: "CaptionGenerator", grid: "Grid", draws: Draw | None) -
         glimpse = model.attend(grid, state.h, draw)
         state = model.recur(rows.unpack(word_gates), glimpse.context, state, live=live)
         logits = model.read_out(x, rows.pack(glimpse.context), rows.pack(state.h))
-        trace = weights_used(glimpse.alpha, draw), tf.cast(glimpse.beta, tf.float32)
+        looked = weights_used(glimpse.alpha, draw)
+        trace = tf.cast(looked, tf.float32), tf.cast(glimpse.beta, tf.float32)
         return rows.unpack(tf.nn.log_softmax(logits) + ban), state, trace
 
     return step

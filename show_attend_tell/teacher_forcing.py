@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import tensorflow as tf
 
 from .generation import decoding_draws, weights_used
-from .layers.hard_attention import Draw, choose
+from .layers.hard_attention import Draw
 from .layers.ops import DeferredProduct, Rows, inside_xla, shape_of, times_constant
+from .layers.relu_dot import keys
 from .tokens import NULL
 
 if TYPE_CHECKING:
@@ -72,36 +73,45 @@ def unroll(
     # The kernel's and the grid's gradients are large, so they are taken once and not at each step.
     by_kernel = DeferredProduct("wi,wo->io", word_gates, recurrent_kernel)
     times_kernel = times_constant(recurrent_kernel)
-    no_context = tf.zeros([*shape_of(mask), grid.features.shape[-1]], grid.features.dtype)
-    by_grid = DeferredProduct("tncl,tncd->nld", no_context, grid.features)
-    defer_grid = model.attention != "multi-head"  # whose context is not a plain Σᵢ βαᵢaᵢ
+    by_step = {"word_gates": rows.unpack(by_kernel.bias), "live": mask}
+    by_grid = None
+    if model.attention in ("soft", "hard"):
+        zeros = tf.zeros([*shape_of(mask), grid.features.shape[-1]], grid.features.dtype)
+        by_grid = DeferredProduct("tncl,tncd->nld", zeros, grid.features)
+        by_step["context_bias"] = by_grid.bias
+        projected = keys(grid.projected, model.attention_layer.w_att)
+        grid = grid._replace(features=tf.stop_gradient(grid.features), projected=projected)
+    if draws:
+        by_step["draw"] = draws
 
     def step(
-        state: "State", word_gates: tf.Tensor, zeros: tf.Tensor, live: tf.Tensor, *draw: Draw
+        state: "State",
+        word_gates: tf.Tensor,
+        live: tf.Tensor,
+        context_bias: tf.Tensor = 0,
+        draw: Draw | None = None,
     ) -> tuple:
-        seen = grid._replace(features=tf.stop_gradient(grid.features)) if defer_grid else grid
-        context, alpha, beta = model.attend(seen, state.h, *draw)
-        context = context + zeros if defer_grid else context
+        context, alpha, beta = model.attend(grid, state.h, draw)
+        context += context_bias
         state = model.recur(word_gates, context, state, live=live, times_kernel=times_kernel)
         return state, (state.h, context, alpha, beta)
 
     state = tf.nest.map_structure(lambda s: tf.tile(s, [1, shape_of(captions)[1], 1]), state)
-    by_step = (rows.unpack(by_kernel.bias), by_grid.bias, mask) + ((draws,) if draws else ())
     h, context, alphas, betas = _loop(step, state, by_step, num_outputs=4)
 
     context = rows.pack(context)  # (W, D)
     previous_h = tf.concat([state.h[None], h[:-1]], axis=0)
     by_kernel.inputs = tf.concat([context, rows.pack(previous_h)], axis=-1)
-    used = alphas[:, :, :, 0] if draws is None else choose(alphas[:, :, :, 0], draws)
-    by_grid.inputs = betas[..., None] * used
+    if by_grid:
+        by_grid.inputs = betas[..., None] * weights_used(alphas, draws)[:, :, :, 0]
     logits = model.read_out(x, context, rows.pack(h), training)
     targets = rows.pack(targets[..., None])[:, 0]
     return Unrolled(mask, rows, targets, logits, alphas, betas)
 
 
-def _loop(step: Callable, state: "State", by_step: tuple, num_outputs: int) -> list[tf.Tensor]:
-    """Call `state, outputs = step(state, *inputs)` along the first axis, and stack the outputs."""
-    steps = shape_of(by_step[0])[0]
+def _loop(step: Callable, state: "State", by_step: dict, num_outputs: int) -> list[tf.Tensor]:
+    """Call `state, outputs = step(state, **inputs)` along the first axis, and stack the outputs."""
+    steps = shape_of(tf.nest.flatten(by_step)[0])[0]
     inputs = [
         tf.TensorArray(x.dtype, steps, element_shape=x.shape[1:]).unstack(x)
         for x in tf.nest.flatten(by_step)
@@ -110,7 +120,7 @@ def _loop(step: Callable, state: "State", by_step: tuple, num_outputs: int) -> l
 
     def body(t: tf.Tensor, state: "State", arrays: list[tf.TensorArray]) -> tuple:
         this = tf.nest.pack_sequence_as(by_step, [array.read(t) for array in inputs])
-        new_state, outputs = step(state, *this)
+        new_state, outputs = step(state, **this)
         shapes[:] = [x.shape for x in outputs]
         new_state = tf.nest.map_structure(lambda x: tf.ensure_shape(x, state.h.shape), new_state)
         return t + 1, new_state, [a.write(t, x) for a, x in zip(arrays, outputs, strict=True)]
@@ -139,4 +149,4 @@ def follow(
     grid, state = model.prepare(features, training)
     draws = decoding_draws(model, model.hard_mode, shape_of(captions)[-1] - 1, seed=0)
     unrolled = unroll(model, grid, state, captions, training, draws)
-    return unrolled._replace(alphas=weights_used(unrolled.alphas, draws))
+    return unrolled._replace(alphas=tf.cast(weights_used(unrolled.alphas, draws), tf.float32))

@@ -1,7 +1,8 @@
 import tensorflow as tf
 
 from .base import Layer, Shape, register
-from .ops import dense, relu_dot, weighted_sum
+from .ops import dense, weighted_sum
+from .relu_dot import relu_dot
 
 
 @register

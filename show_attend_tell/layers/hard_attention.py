@@ -64,8 +64,8 @@ class HardAttention(AttentionLayer):
         h: tf.Tensor,
         draw: Draw | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        features, features_proj, h = (
-            tf.cast(x, self.compute_dtype) for x in (features, features_proj, h)
+        features, features_proj, h = tf.nest.map_structure(
+            lambda x: tf.cast(x, self.compute_dtype), (features, features_proj, h)
         )
         alpha = self.alpha(features_proj, h)  # (N, L)
         context = weighted_sum(choose(alpha, draw or argmax_draw()), features)  # (N, D)

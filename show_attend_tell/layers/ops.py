@@ -97,55 +97,6 @@ def once_each(function: Callable[[tf.Tensor], tf.Tensor], words: tf.Tensor) -> t
     return _gather_rows(function(distinct), index[:, None])
 
 
-def relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
-    """relu(p + q)·w for each pair of a location and a query.
-
-    `p` is (N, L, A), `q` is (N, A) or (N, C, A), and `w` is (A, 1). The result is (N, L) or
-    (N, C, L). XLA fuses the sum, so the (N, C, L, A) tensor is never written to memory.
-    """
-    if q.shape.rank == 2:
-        return relu_dot(p, q[:, None], w)[:, 0]
-    w = tf.reshape(w, [-1])
-    return _fused_relu_dot(p, q, w) if xla_allowed() else _relu_dot(p, q, w)
-
-
-def _relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
-    return tf.reduce_sum(tf.nn.relu(p[:, None] + q[:, :, None]) * w, axis=-1)
-
-
-def _relu_dot_gradients(
-    p: tf.Tensor, q: tf.Tensor, w: tf.Tensor, upstream: tf.Tensor
-) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-    dtype = p.dtype
-    p, q, w, upstream = (tf.cast(x, tf.float32) for x in (p, q, w, upstream))
-    # relu's slope, as arithmetic: XLA would write a comparison's result out before summing it.
-    slope = tf.sign(tf.nn.relu(p[:, None] + q[:, :, None]))
-    passed = slope * upstream[..., None]  # (N, C, L, A)
-    by_query = tf.reduce_sum(passed, axis=2)  # (N, C, A)
-    if q.shape[1] is None or q.shape[1] > 10:
-        by_location = tf.reduce_sum(passed, axis=1)  # (N, L, A)
-    else:  # XLA runs a short sum several times faster when it is written out.
-        by_location = sum(
-            tf.where(p > -q[:, c, None], upstream[:, c, :, None], 0.0) for c in range(q.shape[1])
-        )
-    # Where relu is on it equals p + q, so w's gradient needs no third pass over the pairs.
-    by_weight = tf.reduce_sum(by_location * p, [0, 1]) + tf.reduce_sum(by_query * q, [0, 1])
-    return tuple(tf.cast(g, dtype) for g in (by_location * w, by_query * w, by_weight))
-
-
-_compile = tf.function(jit_compile=True, autograph=False)
-_compiled_relu_dot = _compile(_relu_dot)
-_compiled_gradients = _compile(_relu_dot_gradients)
-
-
-@tf.custom_gradient
-def _fused_relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-    def gradient(upstream: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
-        return _compiled_gradients(p, q, w, upstream)
-
-    return _compiled_relu_dot(p, q, w), gradient
-
-
 def times_constant(matrix: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
     """`lambda x: x @ stop_gradient(matrix)`, for a loop that calls it with a few rows at a time.
 

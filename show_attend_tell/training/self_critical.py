@@ -10,6 +10,7 @@ from .. import generation
 from ..data.dataset import Example
 from ..data.vocabulary import Vocabulary
 from ..losses import Terms
+from ..metrics.bleu import smoothed_bleu
 from ..metrics.cider import CiderD
 from ..model import CaptionGenerator
 from ..optimization import CaptionTrainer
@@ -36,6 +37,7 @@ class SelfCritical(CaptionTrainer):
         num_samples: captions drawn for each photo.
         temperature: below 1, samples stay closer to the likeliest caption.
         max_length: the most tokens in a sample.
+        bleu_weight: this much of the sample's smoothed BLEU-4 is added to r.
     """
 
     part_names = ("reward",)
@@ -48,6 +50,7 @@ class SelfCritical(CaptionTrainer):
         num_samples: int = 5,
         temperature: float = 0.7,
         max_length: int = 20,
+        bleu_weight: float = 0.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -58,6 +61,7 @@ class SelfCritical(CaptionTrainer):
         self.num_samples = num_samples
         self.temperature = temperature
         self.max_length = max_length
+        self.bleu_weight = bleu_weight
         self.cider = CiderD([vocabulary.encode(c)[1:] for c in e.captions] for e in examples)
         self.supports_jit = False  # the reward is computed in Python
         self.built = True
@@ -85,11 +89,17 @@ class SelfCritical(CaptionTrainer):
         return Terms(loss, {"reward": reward}, size, unrolled.targets, unrolled.logits)
 
     def rewards(self, samples: np.ndarray, references: np.ndarray) -> np.ndarray:
-        """CIDEr-D (N, K) of samples (N, K, T+1), against references (N, C, T'+1)."""
+        """r (N, K) of samples (N, K, T+1), against references (N, C, T'+1)."""
 
         def sentences(rows: list[list[int]]) -> list[list[int]]:
             return [[i for i in row if i not in (NULL, START)] for row in rows if any(row)]
 
         pairs = zip(samples.tolist(), references.tolist(), strict=True)
-        scores = [self.cider.scores(sentences(drawn), sentences(known)) for drawn, known in pairs]
+        scores = [self._scores(sentences(drawn), sentences(known)) for drawn, known in pairs]
         return np.array(scores, np.float32).reshape(samples.shape[:2])
+
+    def _scores(self, drawn: list[list[int]], known: list[list[int]]) -> np.ndarray:
+        scores = np.array(self.cider.scores(drawn, known))
+        if self.bleu_weight:
+            scores += self.bleu_weight * np.array(smoothed_bleu(drawn, known))
+        return scores

@@ -71,6 +71,7 @@ class Settings:
     self_critical_schedule: Literal["one-cycle", "constant"] = "constant"
     self_critical_samples: int = 5
     self_critical_temperature: float = 0.7
+    self_critical_bleu_weight: float = 0.0
     # Validation and decoding
     monitor: Literal["cider", "bleu_4", "rouge_l"] = "cider"
     patience: int = 4

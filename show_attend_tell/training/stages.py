@@ -169,6 +169,7 @@ class Run:
             settings.self_critical_samples,
             settings.self_critical_temperature,
             settings.max_length,
+            settings.self_critical_bleu_weight,
         )
 
     def _with_encoder(self, trainer: CaptionTrainer) -> CaptionTrainer:

@@ -141,6 +141,19 @@ def test_the_end_token_counts_in_the_reward(shapes):
     assert cut < 9.5
 
 
+def test_smoothed_bleu_is_added_to_the_reward(shapes):
+    vocabulary = sat.Vocabulary.build(shapes.captions("train"))
+    samples, references = np.array([[[1, 4, 5, 6, 9, 2]]]), np.array([[[1, 4, 5, 6, 7, 8, 2]]])
+    plain, mixed = (
+        SelfCritical(tiny_model(), shapes["train"], vocabulary, bleu_weight=weight)
+        for weight in (0, 3)
+    )
+    # 4 of 5 words match, 2 of 4 bigrams, 1 of 3 trigrams and 0 of 2 4-grams; the reference has 6.
+    bleu = (4 / 5 * 3 / 5 * 2 / 4 * 1 / 3) ** 0.25 * np.exp(1 - 6 / 5)
+    added = mixed.rewards(samples, references) - plain.rewards(samples, references)
+    assert added.item() == pytest.approx(3 * bleu, abs=1e-5)
+
+
 def test_the_self_critical_gradient_ignores_tokens_that_are_never_sampled(shapes):
     vocabulary = sat.Vocabulary.build(shapes.captions("train"))
     model = tiny_model(vocab_size=len(vocabulary))

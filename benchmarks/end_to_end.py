@@ -5,6 +5,7 @@ python -m benchmarks.end_to_end FLICKR8K
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -82,12 +83,20 @@ def start_up() -> dict[str, float]:
             assert process.stdout.readline(), f"{command} printed nothing"
             return time.perf_counter() - start
 
+    def with_an_empty_cache(*command: str) -> float:
+        with tempfile.TemporaryDirectory() as new, mock.patch.dict(os.environ, SAT_CACHE_DIR=new):
+            return first_line(*command)
+
     commands = {
         "help": [*CLI, "--help"],
         "import_tensorflow": [sys.executable, "-uc", "import tensorflow, keras; print()"],
         "first_caption": [*CLI, "caption", str(sat.sample_photos()[0])],
     }
-    return {name: sorted(first_line(*c) for _ in range(3))[1] for name, c in commands.items()}
+    seconds = {
+        name: statistics.median(first_line(*command) for _ in range(3))
+        for name, command in commands.items()
+    }
+    return seconds | {"first_caption_ever": with_an_empty_cache(*commands["first_caption"])}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """An encoder, a model and a vocabulary, as one thing that is saved, loaded and used."""
 
 import dataclasses
+import functools
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ from .data.vocabulary import Vocabulary
 from .decoding import IMPOSSIBLE
 from .encoders import Encoder, load_encoder
 from .encoders.encoder import read_in_batches
+from .encoders.traced import traced_encoder
 from .errors import InputError
 from .files import PathLike
 from .generation import Generated
@@ -155,11 +157,20 @@ class Captioner:
         cls, run: PathLike | None = None, *, encoder_weights: PathLike | None = None
     ) -> "Captioner":
         """The bundled model, or a run folder's. `encoder_weights` is a local copy of those."""
+        return cls._open(run, encoder_weights, only_to_caption=False)
+
+    @classmethod
+    def _open(
+        cls, run: PathLike | None, encoder_weights: PathLike | None, only_to_caption: bool
+    ) -> "Captioner":
         folder = run_folder.locate(run)
         manifest = run_folder.read_manifest(folder)
         arrays = run_folder.read_weights(folder, manifest)
         try:
-            encoder = _matching_encoder(manifest["encoder"], encoder_weights, folder)
+            saved = manifest["encoder"]
+            build = functools.partial(_matching_encoder, saved, encoder_weights, folder)
+            cached = only_to_caption and not encoder_weights and not saved["tuned_blocks"]
+            encoder = traced_encoder(saved, build) if cached else build()
             model = CaptionGenerator(**manifest["model"])
             vocabulary = Vocabulary(manifest["vocabulary"])
             captioner = cls(encoder, model, vocabulary, **manifest["decoding"])

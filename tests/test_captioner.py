@@ -8,7 +8,9 @@ import pytest
 
 import show_attend_tell as sat
 from show_attend_tell import Captioner, InputError
-from tests.helpers import FIXTURES, VARIANTS, small_photo, tiny_captioner, tiny_model
+from tests.helpers import FIXTURES
+from tests.helpers.models import VARIANTS, tiny_captioner, tiny_model
+from tests.helpers.photos import small_photo
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

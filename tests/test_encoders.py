@@ -4,7 +4,8 @@ import pytest
 import tensorflow as tf
 
 from show_attend_tell import InputError, load_encoder
-from tests.helpers import assert_close, small_photo
+from tests.helpers.models import assert_close
+from tests.helpers.photos import small_photo
 
 
 def resized(encoder):

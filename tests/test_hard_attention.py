@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from show_attend_tell import losses
 from show_attend_tell.layers.hard_attention import Draw
-from tests.helpers import D, assert_close, loss_and_gradients, tiny_batch, tiny_model
+from tests.helpers.models import D, assert_close, loss_and_gradients, tiny_batch, tiny_model
 
 L, T = 3, 2
 PATHS = list(itertools.product(range(L), repeat=T))

@@ -6,7 +6,7 @@ import tensorflow as tf
 from benchmarks.baseline import Baseline
 from show_attend_tell import CaptionGenerator, losses
 from show_attend_tell.teacher_forcing import follow
-from tests.helpers import (
+from tests.helpers.models import (
     VARIANTS,
     D,
     L,

@@ -6,7 +6,8 @@ import tensorflow as tf
 
 from show_attend_tell import CaptionGenerator, InputError
 from show_attend_tell.tf1 import variables_by_scope
-from tests.helpers import FIXTURES, assert_close
+from tests.helpers import FIXTURES
+from tests.helpers.models import assert_close
 
 CHECKPOINT = FIXTURES / "tf1_reference" / "model"
 REFERENCE = np.load(FIXTURES / "tf1_reference" / "values.npz")

@@ -27,8 +27,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     if not arguments.photos and not arguments.samples:
         arguments.parser.error("give a photo or a folder, or --samples")
+    searching = common.given(arguments, ("max_length", "length_penalty", "hard_mode", "seed"))
+    if arguments.text is not None and searching:
+        arguments.parser.error(f"--{min(searching).replace('_', '-')} has no effect with --text")
     photos = _expand(arguments.photos) + [str(p) for p in sample_photos() if arguments.samples]
-    captioner = common.load_captioner(arguments)
+    captioner = common.load_captioner(arguments, only_to_caption=True)
     if arguments.text is None:
         results = captioner.caption_each(photos, **common.decoding_options(arguments))
     else:

@@ -7,6 +7,7 @@ import logging
 import math
 import os
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ..onednn import prefer_onednn
@@ -56,20 +57,22 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def decoding_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    names = ("beam_size", "max_length", "length_penalty", "hard_mode", "seed")
-    return {
-        name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None
-    }
+    return given(arguments, ("beam_size", "max_length", "length_penalty", "hard_mode", "seed"))
 
 
-def load_captioner(arguments: argparse.Namespace) -> "Captioner":
+def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of the arguments `names` that have a value."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def load_captioner(arguments: argparse.Namespace, only_to_caption: bool = False) -> "Captioner":
     read_manifest(locate(arguments.model))  # a mistyped folder need not wait for TensorFlow
     gc.disable()  # loading makes millions of objects, and next to no garbage
     try:
         import_tensorflow_quietly()
         from ..captioner import Captioner
 
-        return Captioner.load(arguments.model, encoder_weights=arguments.encoder_weights)
+        return Captioner._open(arguments.model, arguments.encoder_weights, only_to_caption)
     finally:
         gc.freeze()
         gc.enable()

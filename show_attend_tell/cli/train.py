@@ -61,9 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     config = read_config(arguments.config) if arguments.config else {}
     named = config.pop("preset", None)
     preset = arguments.preset or named
-    flags = {
-        name: getattr(arguments, name) for name in FLAGS if getattr(arguments, name) is not None
-    }
+    flags = common.given(arguments, FLAGS)
     try:
         resolve(preset or "default", config, flags)
     except InputError as error:
@@ -74,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     from ..training.run import train_or_resume
 
     if data.skipped:
-        say(f"{len(data.skipped):,} things were skipped (`inspect` lists them): {data.skipped[0]}")
+        say(f"Skipped (1 of {len(data.skipped):,}; `inspect` lists all): {data.skipped[0]}")
     try:
         trained = train_or_resume(data, arguments.out, preset, config | flags)
     except (KeyboardInterrupt, OSError):

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.helpers import encoded, small_photo, start_cli
+from tests.helpers.photos import encoded, small_photo
+from tests.helpers.runs import start_cli
 
 
 def test_help_and_inspect_do_not_import_tensorflow(photo_folder):
@@ -72,6 +73,7 @@ def test_evaluate_without_a_test_split_uses_val_and_says_so(cli, run, photo_fold
     [
         ("caption", 2, "give a photo"),
         ("caption a.jpg --beam-size 0", 2, "from 1 up"),
+        ("caption a.jpg --text dog --seed 1", 2, "--seed has no effect with --text"),
         ("caption a.jpg --model nowhere", 1, "nowhere does not hold a trained model"),
         ("train shapes --out run --dropout 1", 2, "dropout is 1.0"),
         ("train shapes --out run --config typo.toml", 1, "typo.toml: .*did you mean learning_rate"),

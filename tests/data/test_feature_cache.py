@@ -10,7 +10,8 @@ from show_attend_tell.data import feature_cache
 from show_attend_tell.data.inputs import CachedGrids
 from show_attend_tell.data.pipeline import Batches
 from show_attend_tell.encoders import encoder as encoder_module
-from tests.helpers import assert_close, encoded, small_photo
+from tests.helpers.models import assert_close
+from tests.helpers.photos import encoded, small_photo
 
 
 @pytest.fixture

@@ -5,7 +5,9 @@ import pytest
 
 import show_attend_tell as sat
 from show_attend_tell import InputError
-from tests.helpers import FIXTURES, encoded, small_photo, tiny_model
+from tests.helpers import FIXTURES
+from tests.helpers.models import tiny_model
+from tests.helpers.photos import encoded, small_photo
 
 
 def lay_out(folder, files):

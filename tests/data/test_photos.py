@@ -9,7 +9,7 @@ from PIL import Image
 
 from show_attend_tell import InputError
 from show_attend_tell.data.photos import MAX_FILE_BYTES, read_photo
-from tests.helpers import encoded, small_photo, stored_turned
+from tests.helpers.photos import encoded, small_photo, stored_turned
 
 PALETTE = small_photo().quantize(64)
 PHOTO = PALETTE.convert("RGB")

@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 from show_attend_tell import layers
-from tests.helpers import assert_close
+from tests.helpers.models import assert_close
 
 GRID, PROJECTED, H, Z, X = (6, 8), (6, 4), (10,), (8,), (5,)
 CASES = {

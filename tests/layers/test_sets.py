@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from show_attend_tell.layers import ISAB, MAB, PMA, SAB, DeepSets, SetTransformer
-from tests.helpers import assert_close
+from tests.helpers.models import assert_close
 
 keras.utils.set_random_seed(0)
 EQUIVARIANT = {"SAB": SAB(8, 2), "ISAB": ISAB(8, 2, 3)}

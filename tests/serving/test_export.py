@@ -13,7 +13,9 @@ import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
 from show_attend_tell import sample_photos
-from tests.helpers import VARIANTS, encoded, free_port, small_photo, tiny_captioner
+from tests.helpers.models import VARIANTS, tiny_captioner
+from tests.helpers.photos import encoded, small_photo
+from tests.helpers.runs import free_port
 
 
 def serve(export, photos):

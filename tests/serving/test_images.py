@@ -7,7 +7,7 @@ from PIL import Image
 
 from show_attend_tell.data.photos import read_photo
 from show_attend_tell.serving.images import load_image
-from tests.helpers import encoded, small_photo, stored_turned
+from tests.helpers.photos import encoded, small_photo, stored_turned
 
 PHOTO = small_photo()
 SEE_THROUGH = PHOTO.copy()

@@ -14,7 +14,8 @@ from show_attend_tell import Captioner
 from show_attend_tell.cli import main
 from show_attend_tell.data.inputs import CachedGrids
 from show_attend_tell.training import checkpoints
-from tests.helpers import saved_weights, start_cli, train_command, write_photo_folder
+from tests.helpers.photos import write_photo_folder
+from tests.helpers.runs import saved_weights, start_cli, train_command
 
 # Everything that has state: dropout, samples, the baseline, the schedule, the average, two stages.
 STATEFUL = {"attention": "hard", "dropout": 0.3, "grid_dropout": 0.1, "flip": True}

@@ -5,7 +5,8 @@ import tensorflow as tf
 import show_attend_tell as sat
 from show_attend_tell.training.settings import resolve
 from show_attend_tell.training.warm_start import inherited_settings, starting_captioner
-from tests.helpers import saved_weights, small_photo
+from tests.helpers.photos import small_photo
+from tests.helpers.runs import saved_weights
 
 
 def grown_captioner(run, captions):

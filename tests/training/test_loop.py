@@ -9,7 +9,7 @@ import tensorflow as tf
 
 import show_attend_tell as sat
 from show_attend_tell.training import SelfCritical, make_step
-from tests.helpers import VARIANTS, D, L, assert_close, tiny_batch, tiny_model
+from tests.helpers.models import VARIANTS, D, L, assert_close, tiny_batch, tiny_model
 
 # Other lengths, an uneven split, and a last batch that leaves the second device empty.
 BATCHES = [tiny_batch(0, 4, steps=5), tiny_batch(1, 3, steps=3), tiny_batch(2, 1, steps=4)]

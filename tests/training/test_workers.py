@@ -1,6 +1,7 @@
 import json
 
-from tests.helpers import assert_close, free_port, saved_weights, start_cli, train_command
+from tests.helpers.models import assert_close
+from tests.helpers.runs import free_port, saved_weights, start_cli, train_command
 
 
 def test_two_workers_give_one_device_s_update_and_only_the_chief_writes(

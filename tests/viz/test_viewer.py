@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 
 from show_attend_tell import Caption
 from show_attend_tell.viz.viewer import Card, write_page
-from tests.helpers import encoded, small_photo
+from tests.helpers.photos import encoded, small_photo
 
 MARKUP = '<img src=x onerror="window.ran=1">&amp;'
 PEAKS = [(2, 3), (10, 12), (7, 0)]

@@ -37,8 +37,9 @@ class Bytes:
     ) -> tf.Tensor:
         """The unsigned integer at each offset."""
         digits = self.at(tf.cast(offset, tf.int64)[..., None] + tf.range(size, dtype=tf.int64))
-        scales = tf.constant([256**i for i in range(size)], tf.int64)
-        return tf.reduce_sum(digits * tf.where(little, scales, scales[::-1]), axis=-1)
+        rising = tf.constant([256**i for i in range(size)], tf.int64)
+        # Not [::-1], which makes the server's graph optimiser log an error.
+        return tf.reduce_sum(digits * tf.where(little, rising, tf.reverse(rising, [0])), axis=-1)
 
     def has(self, offset: tf.Tensor | int, text: bytes) -> tf.Tensor:
         offsets = tf.cast(offset, tf.int64) + tf.range(len(text), dtype=tf.int64)

@@ -10,39 +10,45 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from unittest import mock
 
 import show_attend_tell as sat
-from benchmarks.common import CLI, median_seconds, report, timed
+from benchmarks.common import CLI, report, timed
 
-EXTRACTED = 512
+ROUNDS, BARE = 7, 48
 
 
 def extraction(data: sat.CaptionDataset) -> dict[str, float]:
-    """Photos a second from files into an empty cache, and through the bare encoder."""
+    """Photos a second from files into an empty cache, and through the bare encoder.
+
+    The ways take turns, so that a change in the machine's speed falls on all of them.
+    """
     import tensorflow as tf
 
-    from show_attend_tell.data.feature_cache import FeatureCache
+    from show_attend_tell.data.feature_cache import SHARD_SIZE, FeatureCache
 
-    encoder, photos = sat.load_encoder(), [example.photo for example in data["train"][:EXTRACTED]]
+    encoder, photos = sat.load_encoder(), [example.photo for example in data["train"][:SHARD_SIZE]]
     compile_seconds = timed(lambda: list(encoder.encode_each(photos[:1])))
-    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, SAT_CACHE_DIR=empty):
-        rate = len(photos) / timed(lambda: FeatureCache(encoder).fill(photos))
 
-    def bare_rate(xla: bool, size: int) -> float:
+    def files_to_cache() -> float:
+        with tempfile.TemporaryDirectory() as new, mock.patch.dict(os.environ, SAT_CACHE_DIR=new):
+            return len(photos) / timed(lambda: FeatureCache(encoder).fill(photos))
+
+    def bare(xla: bool, size: int) -> Callable[[], float]:
         forward = tf.function(encoder.network.forward, jit_compile=xla)
         batch = tf.random.uniform([size, encoder.image_size, encoder.image_size, 3], 0, 255)
-        return size / median_seconds(lambda: forward(batch).numpy(), 64 // size)
+        forward(batch)
+        return lambda: BARE / timed(lambda: [forward(batch).numpy() for _ in range(BARE // size)])
 
     cases = [(False, 8), (True, 4), (True, 8), (True, 16)]
-    bare = {f"bare_{'xla' if xla else 'graph'}_{n}": bare_rate(xla, n) for xla, n in cases}
-    share = rate / max(bare.values())
-    return {
-        "files_to_cache": rate,
-        **bare,
-        "share_of_best": share,
-        "compile_seconds": compile_seconds,
-    }
+    ways = {f"bare_{'xla' if xla else 'graph'}_{n}": bare(xla, n) for xla, n in cases}
+    ways["files_to_cache"] = files_to_cache
+    rounds = [{name: way() for name, way in ways.items()} for _ in range(ROUNDS)]
+    rates = {name: statistics.median(rates[name] for rates in rounds) for name in ways}
+    best = max(rate for name, rate in rates.items() if name.startswith("bare"))
+    share = rates["files_to_cache"] / best
+    return {**rates, "share_of_best": share, "compile_seconds": compile_seconds}
 
 
 def epoch(data: sat.CaptionDataset) -> dict[str, float]:

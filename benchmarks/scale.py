@@ -2,25 +2,28 @@
 
 python -m benchmarks.scale [--width 128]
 
-It fills a temporary feature cache (5.7 GB at this width), and runs `train` for some steps.
+It fills a temporary feature cache (5.7 GB at this width), and runs `train` for some steps. The two
+sizes take turns, so that a change in the machine's speed falls on both.
 """
 
 import argparse
 import contextlib
 import itertools
+import multiprocessing
 import os
 import statistics
 import tempfile
-import time
+import threading
 from typing import Any
 from unittest import mock
 
 import numpy as np
 
 import show_attend_tell as sat
-from benchmarks.common import new_process, peak_memory, report
+from benchmarks.common import new_process, peak_memory, report, timed
 
-PHOTOS, CAPTIONS, WORDS, STEPS = 113_000, 567_000, 9000, 50
+PHOTOS, CAPTIONS, WORDS = 113_000, 567_000, 9000
+SHARES, ROUNDS, STEPS = (0.1, 1.0), 8, 20
 
 
 def make_data(share: float) -> sat.CaptionDataset:
@@ -34,7 +37,7 @@ def make_data(share: float) -> sat.CaptionDataset:
     return sat.CaptionDataset({"train": train[100:], "val": train[:100]})
 
 
-def measure(share: float, width: int, folder: str) -> dict[str, float]:
+def measure(share: float, width: int, folder: str, turn: threading.Barrier) -> dict[str, float]:
     import tensorflow as tf
 
     from show_attend_tell.encoders.encoder import Encoder, Network
@@ -48,12 +51,15 @@ def measure(share: float, width: int, folder: str) -> dict[str, float]:
     class EnoughError(Exception):
         pass
 
-    times = []
+    seconds: list[float] = []
 
     def some_steps(step: Any, batches: Any) -> Any:
-        for losses in itertools.islice(loop.run_epoch(step, batches), STEPS):
-            times.append(time.perf_counter())
-            yield losses
+        steps = loop.run_epoch(step, batches)
+        next(steps)
+        for running in ROUNDS * SHARES:
+            turn.wait()
+            if running == share:
+                seconds.extend(timed(lambda: next(steps)) for _ in range(STEPS))
         raise EnoughError
 
     os.environ["SAT_CACHE_DIR"] = folder
@@ -64,14 +70,20 @@ def measure(share: float, width: int, folder: str) -> dict[str, float]:
         contextlib.suppress(EnoughError),
     ):
         sat.train(make_data(share), os.path.join(folder, "run"))
-    return {"step_seconds": statistics.median(np.diff(times)), "peak_memory_mb": peak_memory()}
+    return {"step_seconds": statistics.median(seconds), "peak_memory_mb": peak_memory()}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--width", type=int, default=128)
     width = parser.parse_args().width
-    for share in (0.1, 1.0):
-        with tempfile.TemporaryDirectory() as folder, new_process() as process:
-            figures = process.submit(measure, share, width, folder).result()
-        report({"photos": round(share * PHOTOS), **figures}, one_line=True)
+    with contextlib.ExitStack() as stack:
+        turn = stack.enter_context(multiprocessing.Manager()).Barrier(len(SHARES), timeout=900)
+        runs = {}
+        for share in SHARES:
+            folder = stack.enter_context(tempfile.TemporaryDirectory())
+            runs[share] = stack.enter_context(new_process()).submit(
+                measure, share, width, folder, turn
+            )
+        for share, run in runs.items():
+            report({"photos": round(share * PHOTOS), **run.result()}, one_line=True)

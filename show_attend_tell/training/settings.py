@@ -73,7 +73,7 @@ class Settings:
     self_critical_temperature: float = 0.7
     self_critical_bleu_weight: float = 0.0
     # Validation and decoding
-    monitor: Literal["cider", "bleu_4", "rouge_l"] = "cider"
+    monitor: Literal["cider", "bleu_4", "rouge_l", "cross_entropy"] = "cider"
     patience: int = 4
     beam_size: int = 3
     max_length: int = 20
@@ -143,7 +143,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "patience": 12,
         "length_penalty": 1.0,
     },
-    "fine-tune": {"learning_rate": 5e-4},
+    # Caption scores on a few val photos are mostly noise, and would keep a barely tuned epoch.
+    "fine-tune": {"learning_rate": 5e-4, "monitor": "cross_entropy"},
 }
 
 # What a trained model fixes, for a run that starts from it.

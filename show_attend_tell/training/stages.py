@@ -54,6 +54,9 @@ class Run:
         self._val_batches = self._batches(val, settings.captions_per_photo, None) if val else None
         self._measure = make_step(self._with_encoder(captioner.model), optimizer=None)
         self._saved_at = time.monotonic()
+        self._monitor = settings.monitor
+        if settings.self_critical_epochs and self._monitor == "cross_entropy":
+            self._monitor = "cider"  # that stage raises the cross-entropy as it improves captions
 
     def finish(self) -> None:
         position = self.position
@@ -84,7 +87,7 @@ class Run:
             self._save()
         while position.epoch < epochs:
             if position.epochs_since_best >= settings.patience:
-                say(f"Stopping early: no better {settings.monitor} in {settings.patience} epochs")
+                say(f"Stopping early: no better {self._monitor} in {settings.patience} epochs")
                 break
             self._train_epoch(step, batches, f"{STAGES[stage]} {position.epoch + 1}/{epochs}")
             self._end_epoch()
@@ -118,7 +121,8 @@ class Run:
         }
         with self._averaged_weights():
             row |= self._validate()
-            score = self.devices.from_chief(row.get(f"val_{self.settings.monitor}", 0.0))
+            sign = -1 if self._monitor == "cross_entropy" else 1
+            score = self.devices.from_chief(sign * row.get(f"val_{self._monitor}", 0.0))
             # A tie goes to the later epoch, so a run with no val split keeps its last.
             row["best"] = position.best is None or score >= position.best
             position.history.append(row)

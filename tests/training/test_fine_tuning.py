@@ -1,9 +1,12 @@
+import csv
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import show_attend_tell as sat
 from show_attend_tell.training.settings import resolve
+from show_attend_tell.training.stages import Run
 from show_attend_tell.training.warm_start import inherited_settings, starting_captioner
 from tests.helpers.photos import small_photo
 from tests.helpers.runs import saved_weights
@@ -28,6 +31,24 @@ def test_init_learns_new_words_and_cannot_change_the_shape(run, shapes, tmp_path
     assert "triangle" in tuned.vocabulary
     history = np.genfromtxt(tmp_path / "history.csv", delimiter=",", names=True)
     assert np.diff(history["val_cross_entropy"]) < 0
+
+
+@pytest.mark.parametrize(("self_critical_epochs", "best"), [(0, [1, 2]), (1, [1, 3])])
+def test_init_keeps_the_lowest_cross_entropy_unless_it_goes_on_self_critically(
+    run, shapes, tmp_path, monkeypatch, self_critical_epochs, best
+):
+    scores = iter([(5.0, 0.5), (4.0, 0.4), (6.0, 0.6)])
+    validate = Run._validate
+
+    def scripted(self):
+        cross_entropy, cider = next(scores)
+        return validate(self) | {"val_cross_entropy": cross_entropy, "val_cider": cider}
+
+    monkeypatch.setattr(Run, "_validate", scripted)
+    epochs = {"epochs": 3 - self_critical_epochs, "self_critical_epochs": self_critical_epochs}
+    sat.train(shapes, tmp_path, init=run, **epochs)
+    rows = csv.DictReader((tmp_path / "history.csv").read_text().splitlines())
+    assert [int(row["epoch"]) for row in rows if row["best"] == "True"] == best
 
 
 def test_only_the_encoder_s_last_blocks_learn_and_more_slowly(shapes, tiny_backbone, tmp_path):

@@ -37,6 +37,7 @@ setup(
     },
     install_requires=[
         "tensorflow>=2.22,<2.23",
+        "protobuf>=6.31.1,<8",
         "keras>=3.15.1,<3.16",  # keras-hub 0.32 fails to import under 3.16
         "keras-hub>=0.32,<0.33",
         "tensorflow-datasets>=4.9.10,<5",

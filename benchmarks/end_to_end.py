@@ -4,19 +4,26 @@ python -m benchmarks.end_to_end FLICKR8K
 """
 
 import argparse
+import contextlib
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from unittest import mock
 
 import show_attend_tell as sat
 from benchmarks.common import CLI, report, timed
 
-ROUNDS, BARE = 7, 48
+ROUNDS, BARE_PHOTOS = 7, 48
+
+
+@contextlib.contextmanager
+def empty_cache() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as new, mock.patch.dict(os.environ, SAT_CACHE_DIR=new):
+        yield
 
 
 def extraction(data: sat.CaptionDataset) -> dict[str, float]:
@@ -32,20 +39,21 @@ def extraction(data: sat.CaptionDataset) -> dict[str, float]:
     compile_seconds = timed(lambda: list(encoder.encode_each(photos[:1])))
 
     def files_to_cache() -> float:
-        with tempfile.TemporaryDirectory() as new, mock.patch.dict(os.environ, SAT_CACHE_DIR=new):
+        with empty_cache():
             return len(photos) / timed(lambda: FeatureCache(encoder).fill(photos))
 
     def bare(xla: bool, size: int) -> Callable[[], float]:
         forward = tf.function(encoder.network.forward, jit_compile=xla)
         batch = tf.random.uniform([size, encoder.image_size, encoder.image_size, 3], 0, 255)
         forward(batch)
-        return lambda: BARE / timed(lambda: [forward(batch).numpy() for _ in range(BARE // size)])
+        batches = BARE_PHOTOS // size
+        return lambda: BARE_PHOTOS / timed(lambda: [forward(batch).numpy() for _ in range(batches)])
 
     cases = [(False, 8), (True, 4), (True, 8), (True, 16)]
     ways = {f"bare_{'xla' if xla else 'graph'}_{n}": bare(xla, n) for xla, n in cases}
     ways["files_to_cache"] = files_to_cache
     rounds = [{name: way() for name, way in ways.items()} for _ in range(ROUNDS)]
-    rates = {name: statistics.median(rates[name] for rates in rounds) for name in ways}
+    rates = {name: statistics.median(measured[name] for measured in rounds) for name in ways}
     best = max(rate for name, rate in rates.items() if name.startswith("bare"))
     share = rates["files_to_cache"] / best
     return {**rates, "share_of_best": share, "compile_seconds": compile_seconds}
@@ -89,10 +97,6 @@ def start_up() -> dict[str, float]:
             assert process.stdout.readline(), f"{command} printed nothing"
             return time.perf_counter() - start
 
-    def with_an_empty_cache(*command: str) -> float:
-        with tempfile.TemporaryDirectory() as new, mock.patch.dict(os.environ, SAT_CACHE_DIR=new):
-            return first_line(*command)
-
     commands = {
         "help": [*CLI, "--help"],
         "import_tensorflow": [sys.executable, "-uc", "import tensorflow, keras; print()"],
@@ -102,7 +106,8 @@ def start_up() -> dict[str, float]:
         name: statistics.median(first_line(*command) for _ in range(3))
         for name, command in commands.items()
     }
-    return seconds | {"first_caption_ever": with_an_empty_cache(*commands["first_caption"])}
+    with empty_cache():
+        return seconds | {"first_caption_ever": first_line(*commands["first_caption"])}
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ EXTRAS = {
         "ai-edge-litert>=2.1,<3",
         "onnxscript>=0.3,<1",
         "torch>=2.6,<3",
-        "transformers>=4.50,<6",
+        "transformers>=5,<6",
     ],
     "gpu": [TENSORFLOW.replace("tensorflow", "tensorflow[and-cuda]")],
     "heic": ["pillow-heif>=1.0,<2"],

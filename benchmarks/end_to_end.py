@@ -21,7 +21,7 @@ import numpy as np
 from PIL import Image
 
 import show_attend_tell as sat
-from benchmarks import startup
+from benchmarks import smolvlm, startup
 from benchmarks.common import CLI, in_turns, new_process, report, timed
 from show_attend_tell.photos.reading import read_photo
 
@@ -95,16 +95,22 @@ def write_photos(folder: Path, count: int, size: tuple[int, int]) -> None:
         )
 
 
-def folder_of_photos(folder: Path, release: Path | None, rounds: int) -> dict[str, Any]:
-    """The whole `caption` command with its defaults, here and in a checkout of a release."""
-    checkouts = {"caption": startup.HERE} | ({"release": release} if release else {})
-    for checkout in checkouts.values():  # downloads, checksums and bytecode
-        startup.run([*CLI, "caption", "--samples"], checkout)
-    command = [*CLI, "caption", str(folder.resolve())]
-    sides = {name: functools.partial(startup.run, command, x) for name, x in checkouts.items()}
+def folder_of_photos(folder: Path, release: Path | None, rounds: int, peer: bool) -> dict[str, Any]:
+    """The whole `caption` command: with its defaults, with `coco`, and in a release's checkout."""
+    ways = {"caption": ([], startup.HERE), "coco": (["--model", "coco"], startup.HERE)}
+    ways |= {"release": ([], release)} if release else {}
+    sides = {}
+    for name, (flags, checkout) in ways.items():
+        command = [*CLI, "caption", *flags]
+        startup.run([*command, "--samples"], checkout)  # downloads, checksums and bytecode
+        sides[name] = functools.partial(startup.run, [*command, str(folder.resolve())], checkout)
     figures: dict[str, Any] = startup.medians(sides, rounds)
-    if release:
-        figures["speedup"] = figures["release"]["seconds"] / figures["caption"]["seconds"]
+    if peer:  # only once, since it takes ten times as long
+        photos = sorted(map(str, folder.resolve().iterdir()))
+        startup.run([*smolvlm.COMMAND, photos[0]])
+        figures["smolvlm"] = startup.run([*smolvlm.COMMAND, *photos])
+    ours = figures["caption"]["seconds"]
+    figures["speedup_over"] = {x: figures[x]["seconds"] / ours for x in figures if x != "caption"}
     sizes = [path.stat().st_size / 1e6 for path in folder.iterdir()]
     return figures | {"photos": len(sizes), "megabytes_a_photo": np.mean(sizes)}
 
@@ -117,11 +123,12 @@ def main() -> None:
     add("--folder", type=Path, help="of photos. If it does not exist, they are made and kept there")
     add("--photos", type=int, default=200, help="how many to make")
     add("--size", type=int, nargs=2, default=(4032, 3024), metavar=("WIDTH", "HEIGHT"))
+    add("--peer", action="store_true", help="caption the folder with SmolVLM-256M too")
     add("--rounds", type=int, default=3, help="of captioning the folder")
     arguments = parser.parse_args()
     if arguments.data:
-        if arguments.release or arguments.folder:
-            parser.error("--release and --folder have no effect with a data set")
+        if arguments.release or arguments.folder or arguments.peer:
+            parser.error("--release, --folder and --peer have no effect with a data set")
         dataset = sat.load_dataset(arguments.data)
         report({"extraction": extraction(dataset), "epoch": epoch(dataset)})
         return
@@ -131,7 +138,7 @@ def main() -> None:
             folder.mkdir(parents=True)
             with new_process() as maker:  # a child inherits its parent's peak memory
                 maker.submit(write_photos, folder, arguments.photos, arguments.size).result()
-        report(folder_of_photos(folder, arguments.release, arguments.rounds))
+        report(folder_of_photos(folder, arguments.release, arguments.rounds, arguments.peer))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from unittest import mock
 
 import show_attend_tell as sat
@@ -27,13 +27,15 @@ HERE = Path(__file__).parents[1]
 Figures = dict[str, float]
 
 
-def run(command: list[str], checkout: Path = HERE) -> Figures:
+def run(command: list[str], checkout: Path = HERE, output: IO[str] | None = None) -> Figures:
     """A whole command, from its start to its exit, with that checkout's package."""
     environment = os.environ | {"PYTHONPATH": str(checkout.resolve())}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     with tempfile.TemporaryFile("w+") as log:
         start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=checkout, env=environment, stdout=log, stderr=log)
+        process = subprocess.Popen(
+            command, cwd=checkout, env=environment, stdout=output or log, stderr=log
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         if process.returncode:
@@ -96,7 +98,7 @@ def _time_stages(photo: Path) -> Figures:
 
         watch(storage, "described", "load_encoder")
         watch(sat.Encoder, "encode_batch", "encode")
-        watch(sat.Captioner, "generate", "search")
+        watch(sat.Captioner, "write", "search")
 
     import_tensorflow = cli.common.import_tensorflow_quietly
     mock.patch.object(cli.common, "import_tensorflow_quietly", import_and_watch).start()

@@ -130,7 +130,8 @@ class Captioner:
             loaded = [photo for photo in batch if isinstance(photo, _Loaded)]
             captions: Iterator[Caption] = iter(())
             if loaded:
-                captions = self._captions(*self.write(grids, **options), loaded)
+                with self.model.loops.searching(len(photos)):
+                    captions = self._captions(*self.write(grids, **options), loaded)
             yield from (next(captions) if isinstance(x, _Loaded) else x for x in batch)
 
     def explain(self, photo: Photo, text: str) -> Caption:

@@ -10,9 +10,12 @@ from ..outputs.store import Store
 from ..support.errors import InputError
 from ..support.options import SHARE, Options, option
 from ..support.progress import progress, say
+from ..support.tensorflow_setup import graphs_as_traced
 from ..support.user_files import check_outputs
 from . import common
 from .flags import add_flags, given
+
+FEW_PHOTOS = 8  # one batch
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,6 +83,8 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         results = captioner.explain_each(new, arguments.text)
     with contextlib.ExitStack() as stack:
+        if len(new) <= FEW_PHOTOS:
+            stack.enter_context(graphs_as_traced())
         stack.callback(report.name_doubtful_sidecars)  # also after Ctrl-C: the next run skips them
         for store in stores:
             stack.callback(store.save)
@@ -93,6 +98,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _stores(arguments: argparse.Namespace, photos: list[str]) -> list[Store]:
+    if not (arguments.csv or arguments.sidecars or arguments.xmp):
+        return []  # their readers are slow to import
     from ..outputs.sidecars import Sidecars
     from ..outputs.table import CaptionTable
     from ..outputs.xmp import XmpSidecars

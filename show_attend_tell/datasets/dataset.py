@@ -20,6 +20,7 @@ _SPLIT_ALIASES = {
     "validation": "val",
     "testing": "test",
 }
+Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the photo
 
 
 def split_name(name: str) -> str | None:

@@ -7,10 +7,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..support.errors import InputError
-from .dataset import Example
+from .dataset import Box, Example
 from .readers.text import read_json
 
-Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the photo
 Objects = dict[str, list[Box]]  # each kind in a photo, and its boxes if they are known
 
 

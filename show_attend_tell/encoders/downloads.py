@@ -12,7 +12,6 @@ from typing import IO, NamedTuple
 
 import filelock
 import huggingface_hub.constants
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, http_stream_backoff
 
 from ..support.errors import InputError
 from ..support.progress import progress, say
@@ -133,16 +132,18 @@ def _append_tensors(source: Source, prefix: str, file: IO[bytes]) -> None:
 
 def _fetch(url: str, start: int, end: int) -> Iterator[bytes]:
     """Those bytes of a file, with the token, the proxy and the timeout that the hub is set to."""
+    from huggingface_hub import utils  # slow to import, and a warm cache does without it
+
     headers = {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
-    with http_stream_backoff(
+    with utils.http_stream_backoff(
         "GET",
         url,
-        headers=build_hf_headers() | headers,
+        headers=utils.build_hf_headers() | headers,
         timeout=huggingface_hub.constants.HF_HUB_DOWNLOAD_TIMEOUT,
         retry_on_status_codes=_WORTH_A_RETRY,
         retry_on_exceptions=(),  # with no network, say so at once
     ) as response:
-        hf_raise_for_status(response)
+        utils.hf_raise_for_status(response)
         # A proxy that ignores the range sends the file from its start.
         position = start if response.status_code == http.HTTPStatus.PARTIAL_CONTENT else 0
         if start - position > 1e6:

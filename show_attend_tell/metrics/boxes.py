@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..datasets.objects import Box
+from ..datasets.dataset import Box
 from ..support.gaussian import gaussian
 
 BLUR = 1.0  # in cells

@@ -128,7 +128,8 @@ class CompiledSearch:
             return self._search(features, mask, options, rules, options.seed)
         with loops.tracing(xla=None):
             loops.check(features, mask, None)
-            graph = self._graph(options.changed(seed=0), rules, mask is not None, loops.signature())
+            signature = loops.obstacle(), *loops.signature()
+            graph = self._graph(options.changed(seed=0), rules, mask is not None, signature)
             return graph(options.seed, features, *[mask] * (mask is not None))
 
     def _trace(self, options: Decoding, rules: Rules, masked: bool, _signature: tuple) -> Callable:

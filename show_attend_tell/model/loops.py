@@ -16,6 +16,8 @@ from ..support.progress import say
 from ..support.xla import xla_is_welcome
 from . import released
 
+WORTH_THE_TWIN = 300  # photos to caption. Setting it up takes as long as it saves on so many
+
 fast: Any = None
 if importlib.util.find_spec("..fast", __package__):
     from .. import fast  # type: ignore[no-redef]
@@ -26,7 +28,7 @@ class Loops:
 
     def __init__(self, model: keras.Model) -> None:
         self._model = model
-        self._own_graph = self.may_fuse = False
+        self._own_graph = self.may_fuse = self._is_short = False
         self._done: set[Any] = set()  # the checks and the messages
 
     @contextlib.contextmanager
@@ -38,6 +40,15 @@ class Loops:
             yield
         finally:
             self._own_graph, self.may_fuse = before
+
+    @contextlib.contextmanager
+    def searching(self, photos: int) -> Iterator[None]:
+        """For a part of a job of this many photos."""
+        before, self._is_short = self._is_short, photos < WORTH_THE_TWIN
+        try:
+            yield
+        finally:
+            self._is_short = before
 
     def current(self) -> PlainLoop:
         if not self.obstacle():
@@ -53,6 +64,8 @@ class Loops:
         """Why the twin does not run, if it does not."""
         if not (fast and self._model.fast):
             return "the fast one is switched off"
+        if self._is_short:
+            return "so few photos cannot repay checking and compiling it"
         if not self.may_fuse:
             return "XLA is off, or compiles the whole step"
         if method := self._overridden():

@@ -49,7 +49,7 @@ class Nouns:
         self._covers = np.array(covers.reshape(len(covers), -1), np.int32)  # (entries, any)
         self._covered = Groups(np.where(self._covers == NULL, -1, self._covers), len(words))
 
-        self.is_a_person = self.lexicon.of_kind("person")  # by entry
+        self.is_a_person = tf.constant(self.lexicon.of_kind("person"))  # by entry
 
         known = np.flatnonzero((self.has_entry & ~self.is_plural)[:KNOWN])
         self._stand_ins = np.array(

@@ -51,7 +51,7 @@ def find_subject(nouns: Nouns, sight: Sight, allowed: np.ndarray) -> Subject:
     chance *= tf.cast(nouns.presence_of_kind(sight, row)[:, None] >= OF_ITS_KIND, tf.float32)
 
     def has_a_word_among(words: np.ndarray) -> tf.Tensor:
-        return tf.reduce_any(tf.gather(words[nouns.parts], name), axis=1, keepdims=True)
+        return tf.reduce_any(tf.gather(words, tf.gather(nouns.parts, name)), axis=1, keepdims=True)
 
     is_familiar = tf.reduce_any(nouns.is_well_known & (gap > FAMILIAR_GAP), axis=1, keepdims=True)
     is_familiar &= ~tf.gather(nouns.is_a_person, row[:, None])  # it has no word for an astronaut

@@ -1,10 +1,14 @@
 """A decoder's words, and after them the lexicon's names."""
 
+import re
+
 from ..text.tokenizer import tokenize
 from ..text.vocabulary import Vocabulary
 from .lexicon import Lexicon
 
 LONGEST_NAME = 8  # in words
+# The package's own names are all like this, and so spare a start the import of NLTK.
+_PLAIN = re.compile(r"\w([\w -]|'(?!(t|m|d|re|ve|ll)\b))*")
 
 
 class NamedVocabulary(Vocabulary):
@@ -48,5 +52,6 @@ def spelled(name: str) -> str:
     >>> spelled("Grevy's zebra")
     "grevy 's zebra"
     """
-    is_plain = name.replace(" ", "").replace("-", "").replace("'s", "").isalpha()
-    return name.lower().replace("'s", " 's") if is_plain else " ".join(tokenize(name))
+    if not _PLAIN.fullmatch(name := name.lower()):
+        return " ".join(tokenize(name))
+    return f"{name} ".replace("'s ", " 's ").replace("' ", " ").strip()

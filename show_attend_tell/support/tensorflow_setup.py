@@ -59,6 +59,19 @@ def optional_packages_hidden() -> Iterator[None]:
             del sys.modules[name]
 
 
+@contextlib.contextmanager
+def graphs_as_traced() -> Iterator[None]:
+    """Leave TensorFlow's graph optimiser out, which a graph that runs once cannot repay."""
+    import tensorflow as tf
+
+    before = tf.config.optimizer.get_experimental_options()
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False} | before)
+
+
 def logs_are_off() -> bool:
     return os.environ.get("TF_CPP_MIN_LOG_LEVEL", "0") != "0"
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..datasets.readers.text import read_text
 from ..support.errors import InputError
 from .settings import Settings
 
@@ -117,6 +116,8 @@ def resolve(preset: str, *layers: Mapping[str, Any], first_recipe: bool = False)
 
 def read_config(path: Path) -> dict[str, Any]:
     """Settings from a TOML or JSON file. It may also name a `preset`."""
+    from ..datasets.readers.text import read_text  # slow to import, and every command lists presets
+
     text = read_text(path)
     try:
         values = json.loads(text) if text.lstrip()[:1] == "{" else tomllib.loads(text)

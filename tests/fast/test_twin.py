@@ -14,13 +14,14 @@ from show_attend_tell import CaptionGenerator, layers
 from show_attend_tell.decoders import ShowAttendTell
 from show_attend_tell.decoders.loop import PlainLoop
 from show_attend_tell.layers.words import Words
-from show_attend_tell.model import generation
+from show_attend_tell.model import generation, loops
 from show_attend_tell.model.tf1 import variables_by_scope
 from show_attend_tell.support.errors import TrainingError
 from show_attend_tell.text.tokens import END
 from show_attend_tell.training import make_step
 from tests.helpers import ROOT, own_parts
-from tests.helpers.models import L, assert_close, tiny_batch, tiny_model
+from tests.helpers.models import L, assert_close, tiny_batch, tiny_captioner, tiny_model
+from tests.helpers.photos import small_photo
 from tests.model.test_tf1 import CHECKPOINT, REFERENCE
 
 fast = pytest.importorskip("show_attend_tell.fast")
@@ -117,6 +118,15 @@ def test_an_edit_stops_a_search_even_after_one_has_been_traced(monkeypatch):
     wrapped(monkeypatch, ShowAttendTell, "gate", lambda out, *_: (2 * out[0], out[1]))
     with pytest.raises(TrainingError, match="differ in a search's words"):
         model.generate(features, max_length=2)
+
+
+def test_only_many_photos_are_captioned_by_the_twin(monkeypatch):
+    captioner, photos = tiny_captioner(), [small_photo(0), small_photo(1)]
+    wrapped(monkeypatch, ShowAttendTell, "gate", lambda out, *_: (2 * out[0], out[1]))
+    assert len(captioner.caption(photos)) == 2
+    monkeypatch.setattr(loops, "WORTH_THE_TWIN", 2)
+    with pytest.raises(TrainingError, match="differ in a search's words"):
+        captioner.caption(photos)
 
 
 def test_an_edit_to_the_words_log_probabilities_reaches_the_twin(monkeypatch):

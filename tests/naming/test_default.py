@@ -14,8 +14,11 @@ from benchmarks.naming import naming_scores, stutters, subjects
 from show_attend_tell.captioning.run_folder import PRETRAINED
 from show_attend_tell.naming import text_cache
 from show_attend_tell.naming.lexicon import Lexicon, description
+from show_attend_tell.naming.vocabulary import spelled
+from show_attend_tell.text.tokenizer import tokenize
 from tests.helpers import ROOT
 from tests.helpers.photos import write_photo_folder
+from tests.helpers.runs import start_cli
 from tests.naming.world import photo_of, reciting
 from tests.serving.test_export import serve, unservable
 
@@ -34,6 +37,27 @@ def test_the_lexicon_has_modern_words_their_kinds_and_no_slur(lexicon):
     assert re.search(rules["offensive"], "gypsy moth")
     assert list(filter(re.compile(rules["offensive"]).search, lexicon.ids)) == ["maine coon"]
     assert not {"hijab", "yarmulke", "hearing aid", "muslim", "jew"} & lexicon.ids.keys()
+
+
+def test_a_name_is_spelled_as_the_tokenizer_cuts_it(lexicon):
+    names = {form for entry in lexicon.names for form in entry[:2] if "'" in form}
+    for name in (*names, "T-shirt", "don't walk sign", "R2-D2", "St. Bernard", "m&m's"):
+        assert spelled(name) == " ".join(tokenize(name))
+
+
+def test_one_photo_needs_no_heavy_package():
+    unused = [
+        "bs4",
+        "keras_hub",
+        "matplotlib",
+        "nltk",
+        "onnxruntime",
+        "pandas",
+        "tensorflow_datasets",
+    ]
+    prelude = f"sys.modules.update(dict.fromkeys({unused}))"
+    out, errors = start_cli("caption", sat.sample_photos()[0], prelude=prelude).communicate()
+    assert ": an astronaut" in out, errors
 
 
 def test_naming_adds_at_most_40_megabytes():

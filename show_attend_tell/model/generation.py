@@ -11,7 +11,7 @@ from ..decoders.loop import PlainLoop, Started
 from ..layers.ops import IMPOSSIBLE, map_tensors, shape_of
 from ..search import sampling
 from ..search.beams import Beams, beam_search
-from ..search.loop import Step, written
+from ..search.loop import Stepper
 from ..search.options import Decoding
 from ..search.rules import Rules, Stages
 from ..search.sampling import Sampling
@@ -36,7 +36,7 @@ def never_emitted(vocab_size: int, unknown_id: int | None) -> tf.Tensor:
     return IMPOSSIBLE * tf.reduce_max(tf.one_hot(never, vocab_size), axis=0)
 
 
-def step_function(
+def stepper(
     model: keras.Model,
     loop: PlainLoop,
     started: Started,
@@ -44,29 +44,23 @@ def step_function(
     max_length: int | tf.Tensor,
     hard_mode: str | None = None,
     seed: int | tf.Tensor = 0,
-) -> tuple[Step, Any]:
-    """The loop's step for `rows` a photo, as a search takes it, and each photo's first state.
-
-    That state is a pair: the decoder's own, and the α and β of each word so far.
-    """
+) -> Stepper:
+    """The loop's step for `rows` a photo, as a search takes it. Its maps are α and β."""
     photos, locations, _ = shape_of(started.grid.features)
     shape = [max_length, photos * rows, locations]
     draws = model.kind.decoding_draws(hard_mode or model.hard_mode, shape, seed)
     advance, first = loop.stepper(started, rows)
     ban = never_emitted(model.vocab_size, model.unknown_id)
 
-    def step(t: tf.Tensor, words: tf.Tensor, state: tuple) -> tuple[tf.Tensor, tuple]:
-        (own, trace), draw = state, draws and draws.at(t)
-        flat = map_tensors(lambda x: tf.reshape(x, [photos * rows, *shape_of(x)[2:]]), (words, own))
-        log_probs, alpha, beta, own = advance(*flat, draw)
+    def step(t: tf.Tensor, *by_photo: Any) -> tuple:
+        draw = draws and draws.at(t)
+        flat = map_tensors(lambda x: tf.reshape(x, [photos * rows, *shape_of(x)[2:]]), by_photo)
+        log_probs, alpha, beta, state = advance(*flat, draw)
         maps = [tf.cast(x, tf.float32) for x in (model.kind.applied(alpha, draw), beta)]
-        log_probs, own, maps = map_tensors(
-            lambda x: tf.reshape(x, [photos, rows, *shape_of(x)[1:]]), (log_probs + ban, own, maps)
-        )
-        return log_probs, (own, tuple(written(x, t, y) for x, y in zip(trace, maps, strict=True)))
+        results = log_probs + ban, state, maps
+        return map_tensors(lambda x: tf.reshape(x, [photos, rows, *shape_of(x)[1:]]), results)
 
-    sizes = [photos, max_length, model.num_maps, locations]
-    return step, (first, (tf.zeros(sizes), tf.zeros(sizes[:2])))
+    return Stepper(step, first, ([model.num_maps, locations], []))
 
 
 def best_captions(
@@ -81,11 +75,11 @@ def best_captions(
     loop, size = model.loops.current(), options.num_samples or options.beam_size
     rows, started = size * Stages(rules.required).count, loop.start(features, mask, False)
     length, shortest = options.max_length, max(rules.min_length, options.min_length)
-    step, state = step_function(model, loop, started, rows, length, options.hard_mode, seed)
+    steps = stepper(model, loop, started, rows, length, options.hard_mode, seed)
     rules = rules._replace(min_length=shortest, no_repeat_ngram=options.no_repeat_ngram)
     drawing = Sampling(options.temperature, options.top_p, seed) if options.num_samples else None
-    beams = search(step, state, size, length, options.length_penalty, rules, drawing)
-    (heads, betas), said = beams.trace[1], beams.tokens != NULL
+    beams = search(steps, size, length, options.length_penalty, rules, drawing)
+    (heads, betas), said = beams.trace, beams.tokens != NULL
     beams = beams._replace(
         trace=(tf.where(said[..., None, None], heads, 0.0), tf.where(said, betas, 0.0))
     )
@@ -104,9 +98,9 @@ def sample(
 ) -> tf.Tensor:
     """Draw captions (N, num_samples, max_length + 1) independently, `<START>` included."""
     started = map_tensors(tf.stop_gradient, started)
-    step, state = step_function(model, loop, started, num_samples, max_length)
+    steps = stepper(model, loop, started, num_samples, max_length)
     seed = tf.cast(model.seeds.next(), tf.int32)
-    tokens = sampling.sample(step, state, num_samples, max_length, seed, temperature, given)
+    tokens = sampling.sample(steps, num_samples, max_length, seed, temperature, given)
     return tf.concat([tf.fill([*shape_of(tokens)[:2], 1], START), tokens], axis=-1)
 
 

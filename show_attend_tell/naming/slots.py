@@ -8,14 +8,13 @@ Talk", 2018, whose decoder is trained to leave such slots.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from ..layers.ops import IMPOSSIBLE, shape_of
 from ..search.beams import Beams, beam_search
-from ..search.loop import Step
+from ..search.loop import Stepper
 from ..search.rules import Rules
 from ..search.sampling import Sampling
 from ..text.tokens import END
@@ -56,8 +55,7 @@ class Slots:
 
     def search(
         self,
-        step: Step,
-        state: Any,
+        decoder: Stepper,
         beam_size: int,
         max_length: int,
         length_penalty: float,
@@ -65,10 +63,8 @@ class Slots:
         sampling: Sampling | None,
     ) -> Beams:
         """`beam_search`, with the tokens of a `NamedVocabulary` in its rules and its result."""
-        photos, step = shape_of(self._names)[0], self._around(step, len(rules.prefix))
-        state = state, Phrase.first(photos), tf.fill([photos], BEGUN)
         options = beam_size, max_length, length_penalty, self._with_slots(rules), sampling
-        beams = beam_search(step, state, *options)
+        beams = beam_search(self._around(decoder, len(rules.prefix)), *options)
         if not (sampling or rules.required):
             fewest = max(len(rules.prefix), rules.min_length)
             lengths = kept_lengths(beams, self._nouns, self._subject, fewest)
@@ -76,19 +72,17 @@ class Slots:
         slots = tf.maximum(beams.tokens - self._size, 0)
         names = self._size + 2 * tf.gather(self._names, slots, batch_dims=1) + slots % 2
         tokens = tf.where(beams.tokens < self._size, beams.tokens, names)
-        return beams._replace(
-            tokens=with_articles(tokens, self._nouns, rules), trace=beams.trace[0]
-        )
+        return beams._replace(tokens=with_articles(tokens, self._nouns, rules))
 
-    def _around(self, decoder_step: Step, dictated: int) -> Step:
-        def step(t: tf.Tensor, tokens: tf.Tensor, state: tuple) -> tuple[tf.Tensor, tuple]:
+    def _around(self, decoder: Stepper, dictated: int) -> Stepper:
+        def step(t: tf.Tensor, tokens: tf.Tensor, state: tuple) -> tuple:
             (inner, phrase, progress), is_name = state, tokens >= self._size
             stand_ins = tf.gather(self._stand_ins, tf.maximum(tokens - self._size, 0), batch_dims=1)
             words = tf.where(is_name, stand_ins, tokens)
             phrase = self._grammar.after(phrase, words)
             progress = tf.maximum(progress, tf.gather(self._progress, tokens, batch_dims=1))
 
-            log_probs, inner = decoder_step(t, words, inner)
+            log_probs, inner, maps = decoder.step(t, words, inner)
             refused = tf.gather(self._refused, progress, batch_dims=1)
             refused |= self._grammar.faults(phrase) | (is_name[..., None] & self._nouns.is_thing)
             slots = self._log_probs_of_slots(tf.exp(log_probs), refused, phrase, progress)
@@ -96,9 +90,11 @@ class Slots:
             is_early = owes_a_name[..., None] & (np.arange(self._size) == END)
             costs = tf.where(refused, LAST_RESORT, tf.where(is_early, EARLY_END, 0.0))
             log_probs += tf.where(t < dictated, 0.0, costs)
-            return tf.concat([log_probs, slots], axis=-1), (inner, phrase, progress)
+            return tf.concat([log_probs, slots], axis=-1), (inner, phrase, progress), maps
 
-        return step
+        photos = shape_of(self._names)[0]
+        first = decoder.state, Phrase.first(photos), tf.fill([photos], BEGUN)
+        return decoder._replace(step=step, state=first)
 
     def _log_probs_of_slots(
         self, chances: tf.Tensor, refused: tf.Tensor, phrase: Phrase, progress: tf.Tensor

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from ..layers.ops import IMPOSSIBLE, map_tensors, shape_of, tensors_in
 from ..text.tokens import END, NULL, START
-from .loop import Captions, Choice, Step, decode, pick
+from .loop import Captions, Choice, Stepper, decode, maps_by_caption, pick
 from .rules import Rules, Stages, forbidden, without
 from .sampling import Sampling, shifted_to
 
@@ -20,7 +20,7 @@ class Beams(NamedTuple):
     tokens: tf.Tensor  # (N, K, T)
     log_probs: tf.Tensor  # (N, K, T), each word's
     scores: tf.Tensor  # (N, K), their sum over length ** length_penalty; -inf for a spare beam
-    trace: Any  # (N, K, ...): what the step has kept in its state
+    trace: Any  # (N, K, T, ...), the step's maps
 
 
 class _Standing(NamedTuple):
@@ -33,8 +33,7 @@ class _Standing(NamedTuple):
 
 
 def beam_search(
-    step: Step,
-    state: Any,
+    model: Stepper,
     beam_size: int,
     max_length: int,
     length_penalty: float = 0.0,
@@ -43,11 +42,11 @@ def beam_search(
 ) -> Beams:
     """Keep the `beam_size` best captions of each photo at every step. Size 1 is greedy search.
 
-    `state` has a row a photo. A caption that has ended keeps its place for as long as its score
-    earns it, and one that never ends is returned as it stands at `max_length`. With required
-    words, each of their `Stages` has `beam_size` places, so `step` gets B = stages · K rows.
+    A caption that has ended keeps its place for as long as its score earns it, and one that never
+    ends is returned as it stands at `max_length`. With required words, each of their `Stages` has
+    `beam_size` places, so a step gets B = stages · K rows.
     """
-    photos, stages = shape_of(tensors_in(state)[0])[0], Stages(rules.required)
+    photos, stages = shape_of(tensors_in(model.state)[0])[0], Stages(rules.required)
     places = stages.count * beam_size
     stage_of = np.arange(places) // beam_size
 
@@ -109,10 +108,12 @@ def beam_search(
     is_first, zeros = np.arange(places) == 0, tf.zeros([photos, places])
     first = tf.cast(zeros, tf.int32) + tf.where(is_first, START, NULL)
     standing = _Standing(zeros + tf.where(is_first, 0.0, IMPOSSIBLE), zeros, zeros, zeros)
-    end = decode(step, choose, first, state, standing, max_length)
+    end = decode(model, choose, first, standing, max_length)
     total, length, *_ = end.notes
     spare = total < IMPOSSIBLE / 2
     tokens = tf.where(spare[..., None], NULL, end.tokens)
     scores = tf.where(spare, -np.inf, total / tf.maximum(length, 1.0) ** length_penalty)
-    beams = Beams(tokens, tf.where(tokens == NULL, 0.0, end.log_probs), scores, end.state)
+    beams = Beams(
+        tokens, tf.where(tokens == NULL, 0.0, end.log_probs), scores, maps_by_caption(end)
+    )
     return map_tensors(lambda x: x[:, -beam_size:], beams)

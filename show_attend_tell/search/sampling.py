@@ -4,14 +4,14 @@ For the latter, each caption's log-probability gets Gumbel noise, and the K high
 noise of its continuations is shifted so that their highest equals its own, so a beam finds them.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import tensorflow as tf
 
 from ..layers.hard_attention import gumbel
 from ..layers.ops import IMPOSSIBLE, shape_of, tensors_in
 from ..text.tokens import END, NULL, START
-from .loop import Captions, Choice, Step, decode
+from .loop import Captions, Choice, Stepper, decode
 
 
 class Sampling(NamedTuple):
@@ -46,8 +46,7 @@ def shifted_to(highest: tf.Tensor, noisy: tf.Tensor) -> tf.Tensor:
 
 
 def sample(
-    step: Step,
-    state: Any,
+    model: Stepper,
     num_samples: int,
     max_length: int,
     seed: tf.Tensor,
@@ -70,5 +69,5 @@ def sample(
         tokens = tf.where(given[:, :, t] < 0, tokens, given[:, :, t])
         return Choice(tokens, tokens)
 
-    first = tf.fill([shape_of(tensors_in(state)[0])[0], num_samples], START)
-    return decode(step, choose, first, state, (), max_length).tokens
+    first = tf.fill([shape_of(tensors_in(model.state)[0])[0], num_samples], START)
+    return decode(model._replace(map_shapes=()), choose, first, (), max_length).tokens

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from show_attend_tell.layers.ops import IMPOSSIBLE
 from show_attend_tell.search.beams import beam_search
+from show_attend_tell.search.loop import Stepper
 from show_attend_tell.search.rules import Rules
 from show_attend_tell.search.sampling import Sampling, sample
 
@@ -19,7 +20,11 @@ TABLE = tf.nn.log_softmax(LOGITS).numpy()
 
 def step(t, words, prefix):
     prefix = prefix * V + words
-    return tf.gather(TABLE, prefix), prefix
+    return tf.gather(TABLE, prefix), prefix, [tf.cast(prefix, tf.float32)]
+
+
+def of(photos):
+    return Stepper(step, tf.constant(list(photos)), map_shapes=[[]])
 
 
 def every_caption(photo):
@@ -35,29 +40,28 @@ def every_caption(photo):
 
 @pytest.mark.parametrize("length_penalty", [0.0, 1.0])
 def test_a_wide_beam_equals_exhaustive_search(length_penalty):
-    beams = beam_search(step, tf.range(PHOTOS), 40, T, length_penalty)
+    beams = beam_search(of(range(PHOTOS)), 40, T, length_penalty)
     for photo in range(PHOTOS):
         known = every_caption(photo)
         scores = {c: p / np.count_nonzero(c) ** length_penalty for c, (p, _) in known.items()}
         ranked, count = sorted(known, key=scores.get, reverse=True), len(known)
         assert [tuple(row) for row in beams.tokens[photo, :count].numpy()] == ranked
         np.testing.assert_allclose(beams.scores[photo, :count], [scores[c] for c in ranked], 1e-5)
-        unended = [i for i, caption in enumerate(ranked) if caption[-1]]
-        states = beams.trace[photo].numpy()[unended]
-        assert states.tolist() == [known[ranked[i]][1][-1] for i in unended]
+        codes = np.where(ranked, beams.trace[0][photo, :count], 0)
+        assert codes.tolist() == [known[caption][1] for caption in ranked]
         assert np.max(beams.scores[photo, count:]) < -1e6
 
 
 def test_a_photo_s_caption_does_not_depend_on_its_batch():
-    together = beam_search(step, tf.range(PHOTOS), 2, T)
+    together = beam_search(of(range(PHOTOS)), 2, T)
     for photo in range(PHOTOS):
-        alone = beam_search(step, tf.constant([photo]), 2, T)
+        alone = beam_search(of([photo]), 2, T)
         for mine, all_of_them in zip(alone[:3], together[:3], strict=True):
             np.testing.assert_array_equal(mine[0], all_of_them[photo])
 
 
 def test_samples_follow_the_model_s_distribution():
-    tokens = sample(step, tf.constant([1]), 20_000, T, tf.constant([0, 0]))[0].numpy()
+    tokens = sample(of([1]), 20_000, T, tf.constant([0, 0]))[0].numpy()
     for caption, (log_p, _) in every_caption(1).items():
         assert (tokens == caption).all(axis=1).mean() == pytest.approx(np.exp(log_p), abs=0.012)
 
@@ -95,9 +99,7 @@ def obeys(caption, rules, no_repeat):
     ],
 )
 def test_constrained_search_equals_exhaustive_search(rules, no_repeat):
-    beams = beam_search(
-        step, tf.range(PHOTOS), 40, T, 1.0, rules._replace(no_repeat_ngram=no_repeat)
-    )
+    beams = beam_search(of(range(PHOTOS)), 40, T, 1.0, rules._replace(no_repeat_ngram=no_repeat))
     for photo in range(PHOTOS):
         known = {c: p for c, (p, _) in every_caption(photo).items() if obeys(c, rules, no_repeat)}
         scores = sorted(((p / np.count_nonzero(c), c) for c, p in known.items()), reverse=True)
@@ -109,7 +111,7 @@ def test_constrained_search_equals_exhaustive_search(rules, no_repeat):
 def drawn(count, seeds, temperature=1.0, top_p=1.0):
     def draw(seed):
         sampling = Sampling(temperature, top_p, seed)
-        return beam_search(step, tf.constant([1]), count, T, sampling=sampling).tokens[0]
+        return beam_search(of([1]), count, T, sampling=sampling).tokens[0]
 
     draw = tf.function(draw, autograph=False)
     return [list(map(tuple, draw(tf.constant(seed)).numpy())) for seed in range(seeds)]
@@ -125,5 +127,5 @@ def test_sampled_captions_differ_and_are_drawn_without_replacement():
 
 
 def test_a_low_temperature_or_top_p_samples_the_greedy_caption():
-    greedy = tuple(beam_search(step, tf.constant([1]), 1, T).tokens[0, 0].numpy())
+    greedy = tuple(beam_search(of([1]), 1, T).tokens[0, 0].numpy())
     assert drawn(1, 20, temperature=0.01) == drawn(1, 20, top_p=0.01) == [[greedy]] * 20

@@ -60,7 +60,7 @@ def stepper(
         results = log_probs + ban, state, maps
         return map_tensors(lambda x: tf.reshape(x, [photos, rows, *shape_of(x)[1:]]), results)
 
-    return Stepper(step, first, ([model.num_maps, locations], []))
+    return Stepper(step, photos, first, ([model.num_maps, locations], []))
 
 
 def best_captions(

@@ -12,7 +12,7 @@ import math
 import numpy as np
 import tensorflow as tf
 
-from ..layers.ops import IMPOSSIBLE, shape_of
+from ..layers.ops import IMPOSSIBLE
 from ..search.beams import Beams, beam_search
 from ..search.loop import Stepper
 from ..search.rules import Rules
@@ -92,8 +92,7 @@ class Slots:
             log_probs += tf.where(t < dictated, 0.0, costs)
             return tf.concat([log_probs, slots], axis=-1), (inner, phrase, progress), maps
 
-        photos = shape_of(self._names)[0]
-        first = decoder.state, Phrase.first(photos), tf.fill([photos], BEGUN)
+        first = decoder.state, Phrase.first(decoder.photos), tf.fill([decoder.photos], BEGUN)
         return decoder._replace(step=step, state=first)
 
     def _log_probs_of_slots(

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ..layers.ops import IMPOSSIBLE, map_tensors, shape_of, tensors_in
+from ..layers.ops import IMPOSSIBLE, map_tensors
 from ..text.tokens import END, NULL, START
 from .loop import Captions, Choice, Stepper, decode, maps_by_caption, pick
 from .rules import Rules, Stages, forbidden, without
@@ -46,7 +46,7 @@ def beam_search(
     ends is returned as it stands at `max_length`. With required words, each of their `Stages` has
     `beam_size` places, so a step gets B = stages · K rows.
     """
-    photos, stages = shape_of(tensors_in(model.state)[0])[0], Stages(rules.required)
+    photos, stages = model.photos, Stages(rules.required)
     places = stages.count * beam_size
     stage_of = np.arange(places) // beam_size
 

@@ -21,6 +21,7 @@ class Stepper(NamedTuple):
     """
 
     step: Callable[[tf.Tensor, tf.Tensor, Any], tuple[tf.Tensor, Any, Sequence[tf.Tensor]]]
+    photos: int | tf.Tensor  # N
     state: Any  # each photo's first
     map_shapes: Sequence[list] = ()  # for one word. Without them, no maps are kept
 

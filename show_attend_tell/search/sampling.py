@@ -9,7 +9,7 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from ..layers.hard_attention import gumbel
-from ..layers.ops import IMPOSSIBLE, shape_of, tensors_in
+from ..layers.ops import IMPOSSIBLE, shape_of
 from ..text.tokens import END, NULL, START
 from .loop import Captions, Choice, Stepper, decode
 
@@ -69,5 +69,5 @@ def sample(
         tokens = tf.where(given[:, :, t] < 0, tokens, given[:, :, t])
         return Choice(tokens, tokens)
 
-    first = tf.fill([shape_of(tensors_in(model.state)[0])[0], num_samples], START)
+    first = tf.fill([model.photos, num_samples], START)
     return decode(model._replace(map_shapes=()), choose, first, (), max_length).tokens

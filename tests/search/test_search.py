@@ -24,7 +24,7 @@ def step(t, words, prefix):
 
 
 def of(photos):
-    return Stepper(step, tf.constant(list(photos)), map_shapes=[[]])
+    return Stepper(step, len(photos), tf.constant(list(photos)), map_shapes=[[]])
 
 
 def every_caption(photo):

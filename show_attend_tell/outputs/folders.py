@@ -19,7 +19,6 @@ EXPORTS: dict[str, Mapping[str, Kind]] = {
         "encoder.tflite": _LITERT,
         "decoder.tflite": _LITERT,
         "vocabulary.json": Kind("a model's vocabulary", rb'\[\s*"<NULL>"'),
-        "example.py": Kind("the example of an export", rb'"""Caption photos with the files beside'),
         "ENCODER_LICENSE.txt": _LICENCE,
     },
     "run": {

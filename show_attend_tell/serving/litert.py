@@ -44,7 +44,8 @@ def export(parts: Parts, folder: Path, quantize: bool = False, **limits: int) ->
             with files.atomic_write(partial / f"{name}.tflite") as file:
                 file.write(content)
         files.write_json(partial / "vocabulary.json", parts.writer.vocabulary.words)
-        shutil.copyfile(EXAMPLE, partial / "example.py")
+        if not (folder / "example.py").exists():  # it is there to be edited
+            shutil.copyfile(EXAMPLE, partial / "example.py")
         write_licence(encoder.name, partial)
         folder.mkdir(exist_ok=True)
         for path in partial.iterdir():

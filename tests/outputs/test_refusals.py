@@ -40,13 +40,13 @@ HEADER = "image,caption,confidence\n"
         ("compare coco flickr8k . --html a.jpg", "a.jpg exists, and is not a page"),
         ("export a.jpg", "a.jpg is a file, and a folder is needed"),
         ("export locked --format run", "locked is a read-only folder"),
-        ("export . --format litert", "example.py exists, and is not"),
+        ("export . --format litert", "vocabulary.json exists, and is not"),
         ("train . --out a.jpg", "a.jpg is a file, and a folder is needed"),
         ("train . --out .", "history.csv exists, and is not"),
     ],
 )
 def test_a_harmful_output_is_refused_before_any_work(arguments, message, cli, model, here):
-    for name in ("mine.html", "example.py", "history.csv"):
+    for name in ("mine.html", "vocabulary.json", "history.csv"):
         (here / name).write_text("<!doctype html>my own work")
     for name in ("t.csv", "locked.csv"):
         (here / name).write_text(HEADER + "a.jpg,my own words,0.5\n")

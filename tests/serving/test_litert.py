@@ -8,6 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from show_attend_tell import InputError, layers, load_encoder, sample_photos
 from show_attend_tell.photos.reading import read_photo
+from show_attend_tell.serving import litert
 from tests.helpers import own_parts
 from tests.helpers.models import assert_close, tiny_captioner
 from tests.helpers.transformers import JOINED, write_weights
@@ -32,6 +33,15 @@ def test_the_example_gives_python_s_greedy_captions_without_tensorflow(cli, tmp_
     assert lines == [f"{x.image}: {x.text}" for x in captioner.caption(photos, beam_size=1)]
 
 
+def test_a_second_export_keeps_an_edited_example(captioner, tmp_path, monkeypatch):
+    monkeypatch.setattr(litert, "to_litert", lambda *_: b"....TFL3")
+    example = captioner.export(tmp_path, format="litert") / "example.py"
+    example.write_text(edited := example.read_text() + "# mine")
+    captioner.export(tmp_path, format="litert")
+    assert example.read_text() == edited
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parts", "ngram"),
     [
@@ -55,6 +65,7 @@ def test_other_layers_and_rules_give_python_s_tokens_and_attention(parts, ngram,
     assert_close(found, [expected.alphas, expected.betas, expected.confidence], 0.02)
 
 
+@pytest.mark.slow
 def test_what_litert_cannot_run_is_named_and_leaves_nothing(captioner, tmp_path):
     class Exotic(layers.Selector):
         def call(self, context, h):

@@ -132,6 +132,7 @@ def test_steering_names_and_a_sentence_of_one_s_own(page, captioner):
     expect(page.locator(".sat-message")).to_have_text("The model does not know these words: zebra")
 
 
+@pytest.mark.slow
 def test_the_camera(page):
     page.get_by_text("Use the camera").tap()
     page.get_by_text("Click to Access Webcam").tap()

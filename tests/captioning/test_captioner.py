@@ -12,6 +12,7 @@ from tests.helpers.models import VARIANTS, tiny_captioner, tiny_model
 from tests.helpers.photos import encoded, small_photo, stored_turned
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_every_kind_is_saved_loaded_explained_and_plotted(variant, tmp_path):
     original = tiny_captioner(**VARIANTS[variant])

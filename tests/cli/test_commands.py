@@ -19,6 +19,7 @@ def test_help_and_inspect_do_not_import_tensorflow(photo_folder):
         assert imported & {"argparse", "tensorflow"} == {"argparse"}
 
 
+@pytest.mark.slow
 def test_a_folder_with_broken_files_gets_every_other_caption_and_no_log_noise(run, tmp_path):
     whole = encoded(small_photo(), "JPEG")
     good = ["a.jpg", "ü <b>.PNG", "no extension", os.fsdecode(b"\xff.jpg")]

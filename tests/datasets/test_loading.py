@@ -197,6 +197,7 @@ def test_a_download_s_size_is_said_and_the_disk_checked_first(free, tmp_path, mo
     assert "a download of 40.4 GB" in (said_before or [capsys.readouterr().err])[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["tfds", "coco"])
 def test_fit_and_train_lower_the_loss(source, request, cli, tmp_path):
     if source == "tfds":

@@ -39,12 +39,14 @@ def conv5_3(x, weights):
     return out
 
 
+@pytest.mark.slow
 def test_vgg_in_keras_s_way(vgg):
     encoder = load_encoder("vgg16", vgg[0])
     bgr_less_mean = resized(encoder)[0, ..., ::-1] - np.float32([103.939, 116.779, 123.68])
     assert_close(encoder(resized(encoder))[0], np.maximum(conv5_3(bgr_less_mean, vgg[1]), 0))
 
 
+@pytest.mark.slow
 def test_vgg_in_the_tf1_code_s_way(vgg):
     """That code has MatConvNet's kernels, which take RGB, and swaps their first two axes."""
     matconvnet = [vgg[1][0][:, :, ::-1], *vgg[1][1:]]
@@ -53,6 +55,7 @@ def test_vgg_in_the_tf1_code_s_way(vgg):
     assert_close(encoder(resized(encoder))[0], conv5_3(resized(encoder)[0], as_loaded))
 
 
+@pytest.mark.slow
 def test_a_run_that_was_saved_with_the_first_release_s_vgg_features_keeps_them(vgg, tmp_path):
     old = described({"name": "vgg16-original", "preprocessing": PREPROCESSING}, vgg[0])
     assert old.fingerprint() != load_encoder("vgg16-original", vgg[0]).fingerprint()

@@ -32,12 +32,14 @@ def joined(weights):
     return load_encoder(JOINED, weights)
 
 
+@pytest.mark.slow
 def test_the_real_weights_give_the_grids_of_transformers(coco):
     expected = np.load(FIXTURES / "transformers_grids.npy")
     grids = coco.encoder.encode(sat.sample_photos()[2:])[:, ::13, ::16]
     np.testing.assert_allclose(grids, expected, rtol=2e-3, atol=5e-3)
 
 
+@pytest.mark.slow
 def test_dinov2_equals_keras_hub_s_and_takes_its_presets(tmp_path):
     import keras_hub
 
@@ -106,6 +108,7 @@ def test_onnx_runtime_is_told_to_send_no_telemetry(monkeypatch):
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
+@pytest.mark.slow
 def test_the_commands_take_int8(weights, photo_folder, cli, tmp_path):
     encoder = "--encoder", JOINED, "--encoder-weights", weights
     sizes = "--dim-embed", 4, "--dim-hidden", 4, "--epochs", 1, "--max-length", 3
@@ -120,6 +123,7 @@ def test_the_commands_take_int8(weights, photo_folder, cli, tmp_path):
     assert 0 < abs(exact["score"] - quick["score"]) < 0.1
 
 
+@pytest.mark.slow
 def test_each_part_s_last_block_is_fine_tuned_and_comes_back(joined, weights, shapes, tmp_path):
     sizes = {"dim_embed": 4, "dim_hidden": 4, "dim_attention": 4, "epochs": 1, "train_photos": 4}
     sat.train(shapes, tmp_path, encoder=JOINED, encoder_weights=weights, tune_blocks=1, **sizes)
@@ -131,6 +135,7 @@ def test_each_part_s_last_block_is_fine_tuned_and_comes_back(joined, weights, sh
     assert moved.count("block_1/expand_kernel") == 2
 
 
+@pytest.mark.slow
 def test_a_self_contained_run_needs_no_cache_and_no_network(cli, flickr8k, tmp_path):
     assert cli("export", tmp_path / "run", "--format", "run", "--model", "flickr8k")[0] == 0
     moved, photo = (tmp_path / "run").rename(tmp_path / "moved"), sat.sample_photos()[1]

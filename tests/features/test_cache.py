@@ -140,6 +140,7 @@ cache.FeatureCache(encoder).fill(photos)
 """
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_loses_only_its_last_shard(setup, capsys):
     command = [sys.executable, "-c", DYING_WORKER, *(example.photo for example in setup[0])]
     assert subprocess.run(command, check=False).returncode == -signal.SIGKILL

@@ -60,6 +60,7 @@ def test_bleu_equals_nltk_s_with_and_without_the_brevity_penalty():
         assert scores[f"bleu_{n}_no_bp"] == pytest.approx(expected / penalty, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_stored_coco_caption_scores(shared, cli):
     folder, meteor = shared / "metrics_reference", bool(shutil.which("java"))
     files = folder / "candidates.json", folder / "references.json"
@@ -120,6 +121,7 @@ def meteor_in_english():
     return Meteor().compute_score({1: [REFERENCE]}, {1: [CANDIDATE]})[0]
 
 
+@pytest.mark.slow
 @needs_java
 @pytest.mark.parametrize("variable", ["JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"])
 def test_meteor_where_java_s_locale_has_decimal_commas(variable, meteor_in_english, monkeypatch):

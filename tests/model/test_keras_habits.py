@@ -162,6 +162,7 @@ def test_a_sample_weight_counts_a_caption_that_many_times():
         tiny_model(kind=own_parts.Shrinking).objective(features, captions, True, weights)
 
 
+@pytest.mark.slow
 def test_the_docs_route_from_a_data_set_of_jpegs_and_strings():
     jpegs = [encoded(small_photo(i), "JPEG") for i in range(2)]
     pairs = tf.data.Dataset.from_tensor_slices((jpegs, ["An astronaut.", "A man with a camera"]))

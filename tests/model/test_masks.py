@@ -32,6 +32,7 @@ def test_a_padded_set_gives_what_it_gives_alone(variant):
     assert_close(model.caption_loss((features, MASK), captions, False), np.mean(losses))
 
 
+@pytest.mark.slow
 def test_fit_and_the_loop_leave_the_padding_out_of_the_batch_statistics():
     fitted, looped = (tiny_model(dim_feature=(None, D)) for _ in range(2))
     features, captions = padded_batch()

@@ -127,6 +127,7 @@ def test_a_caption_that_has_ended_leaves_the_batch_unless_a_layer_would_notice(m
     assert int(counter) == (np.count_nonzero(targets) if skips else targets.size)
 
 
+@pytest.mark.slow
 def test_hard_attention_s_draws_and_a_mask_follow_their_captions_out_of_the_batch():
     features, captions = tiny_batch()
     batch = (features, np.arange(L) < np.array([[L], [2], [4], [3]])), captions
@@ -155,7 +156,8 @@ EXTRAS = {
 }
 
 
-@pytest.mark.parametrize("name", first_is_quick(EXTRAS))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", EXTRAS)
 def test_an_added_loss_counts_wherever_a_model_is_trained_or_evaluated(name, shapes):
     make, weight_of, expected = EXTRAS[name]
     model, batch = make(), tiny_batch()

@@ -45,6 +45,7 @@ def test_a_name_is_spelled_as_the_tokenizer_cuts_it(lexicon):
         assert spelled(name) == " ".join(tokenize(name))
 
 
+@pytest.mark.slow
 def test_one_photo_needs_no_heavy_package():
     unused = [
         "bs4",

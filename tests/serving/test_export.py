@@ -76,6 +76,7 @@ def test_the_server_s_loader_gives_python_s_captions_and_serves_around_bad_rows(
     assert not unservable(export)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", ["hard", "multi-head+sets"])
 def test_other_kinds_of_attention_go_to_the_next_version(variant, tmp_path):
     captioner = tiny_captioner(**VARIANTS[variant])
@@ -95,6 +96,7 @@ def test_other_kinds_of_attention_go_to_the_next_version(variant, tmp_path):
     assert (text.decode(), score) == (expected.text, pytest.approx(expected.score, rel=1e-4))
 
 
+@pytest.mark.slow
 def test_characters_are_written_together_as_in_python(tmp_path):
     captioner, photo = tiny_captioner("一 只 狗 在 跑 猫"), encoded(small_photo(), "PNG")
     served = tf.saved_model.load(captioner.export(tmp_path)).signatures["serving_default"]
@@ -103,6 +105,7 @@ def test_characters_are_written_together_as_in_python(tmp_path):
     assert text.decode() == expected.text == "".join(expected.words)
 
 
+@pytest.mark.slow
 def test_a_failed_export_leaves_no_version(cli, run, tmp_path, monkeypatch):
     def full(path, _):
         assert not [p for p in tmp_path.iterdir() if p.name.isdecimal()]

@@ -36,6 +36,7 @@ def test_int8_is_not_said_to_run_on_the_gpu(monkeypatch):
     assert hardware.describe_device(int8=True).startswith("Using the CPU to encode in int8")
 
 
+@pytest.mark.slow
 def test_another_keras_backend_gets_one_message(run):
     program = "import show_attend_tell as s\ntry: s.Captioner\nexcept s.InputError as e: print(e)"
     environment = os.environ | {"KERAS_BACKEND": "jax"}

@@ -50,6 +50,7 @@ def extremes(owner, names):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(
     options=extremes(

@@ -3,9 +3,12 @@ import subprocess
 import sys
 import threading
 
+import pytest
+
 from show_attend_tell.support.tensorflow_setup import native_stderr_hidden
 
 
+@pytest.mark.slow
 def test_keras_comes_without_the_optional_packages_which_can_still_be_imported():
     program = """
 import sys

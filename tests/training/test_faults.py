@@ -106,6 +106,7 @@ def test_kill_9_in_the_middle_of_a_save(command, left_alone, cli, tmp_path):
     assert_same_run(tmp_path, left_alone)
 
 
+@pytest.mark.slow
 def test_a_nan_a_full_disk_and_ctrl_c_lose_nothing(command, left_alone, cli, tmp_path, monkeypatch):
     def step():
         return checkpoints.load(tmp_path, Captioner.load(left_alone).encoder.checksum)[0].step

@@ -24,6 +24,7 @@ def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
     np.testing.assert_allclose(after.probabilities, before.probabilities, rtol=1e-4)
 
 
+@pytest.mark.slow
 def test_init_learns_new_words_and_cannot_change_the_shape(run, shapes, tmp_path):
     with pytest.raises(sat.InputError, match="dim_hidden = 10, which fine-tuning cannot change"):
         sat.train(shapes, tmp_path, init=run, dim_hidden=20)

@@ -75,7 +75,8 @@ def test_xla_gives_the_same_update(on_one_device):
     assert_close(fitted(tiny_model(), clipping_sgd(), jit_compile=True), on_one_device)
 
 
-@pytest.mark.parametrize("xla", first_is_quick([False, True]))
+@pytest.mark.slow
+@pytest.mark.parametrize("xla", [False, True])
 def test_the_loop_s_xla_switch_changes_only_what_is_compiled(xla, on_one_device, monkeypatch):
     compiled, function = [], tf.function
 
@@ -94,9 +95,8 @@ def test_only_several_replicas_rule_xla_out(two_devices):
             assert tiny_model().supports_jit == (strategy is not two_devices)
 
 
-@pytest.mark.parametrize(
-    ("way", "fast"), first_is_quick([("fit", True), ("fit", False), ("loop", True)])
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("way", "fast"), [("fit", True), ("fit", False), ("loop", True)])
 def test_two_devices_give_one_device_s_update(way, fast, on_one_device, two_devices):
     with two_devices.scope():
         model, optimizer = tiny_model(fast=fast), clipping_sgd()
@@ -134,6 +134,7 @@ def test_mixed_precision_learns(variant, policy, jit_compile):
         keras.config.set_dtype_policy("float32")
 
 
+@pytest.mark.slow
 def test_fit_on_arrays_with_validation_and_metrics():
     model, (features, captions) = tiny_model(scheduled_sampling=0.2), tiny_batch(photos=6)
     model.compile("adam", metrics=["sparse_categorical_accuracy"])
@@ -193,6 +194,7 @@ def test_the_self_critical_gradient_ignores_tokens_that_are_never_sampled(shapes
     assert np.flatnonzero(~moved).tolist() == [0, 1, 3]
 
 
+@pytest.mark.slow
 def test_nothing_is_compiled_under_op_determinism(on_one_device, monkeypatch, capsys):
     compiled, function = [], tf.function
 

@@ -130,7 +130,7 @@ class Captioner:
             loaded = [photo for photo in batch if isinstance(photo, _Loaded)]
             captions: Iterator[Caption] = iter(())
             if loaded:
-                with self.model.loops.searching(len(photos)):
+                with self.model.loops.plain_only():
                     captions = self._captions(*self.write(grids, **options), loaded)
             yield from (next(captions) if isinstance(x, _Loaded) else x for x in batch)
 

@@ -16,8 +16,6 @@ from ..support.progress import say
 from ..support.xla import xla_is_welcome
 from . import released
 
-WORTH_THE_TWIN = 300  # photos to caption. Setting it up takes as long as it saves on so many
-
 fast: Any = None
 if importlib.util.find_spec("..fast", __package__):
     from .. import fast  # type: ignore[no-redef]
@@ -28,7 +26,7 @@ class Loops:
 
     def __init__(self, model: keras.Model) -> None:
         self._model = model
-        self._own_graph = self.may_fuse = self._is_short = False
+        self._own_graph = self.may_fuse = self._plain_only = False
         self._done: set[Any] = set()  # the checks and the messages
 
     @contextlib.contextmanager
@@ -42,13 +40,13 @@ class Loops:
             self._own_graph, self.may_fuse = before
 
     @contextlib.contextmanager
-    def searching(self, photos: int) -> Iterator[None]:
-        """For a part of a job of this many photos."""
-        before, self._is_short = self._is_short, photos < WORTH_THE_TWIN
+    def plain_only(self) -> Iterator[None]:
+        """For small batches, on which the twin is no faster, and takes seconds to set up."""
+        before, self._plain_only = self._plain_only, True
         try:
             yield
         finally:
-            self._is_short = before
+            self._plain_only = before
 
     def current(self) -> PlainLoop:
         if not self.obstacle():
@@ -62,10 +60,8 @@ class Loops:
 
     def obstacle(self) -> str | None:
         """Why the twin does not run, if it does not."""
-        if not (fast and self._model.fast):
+        if self._plain_only or not (fast and self._model.fast):
             return "the fast one is switched off"
-        if self._is_short:
-            return "so few photos cannot repay checking and compiling it"
         if not self.may_fuse:
             return "XLA is off, or compiles the whole step"
         if method := self._overridden():

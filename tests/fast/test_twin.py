@@ -14,7 +14,7 @@ from show_attend_tell import CaptionGenerator, layers
 from show_attend_tell.decoders import ShowAttendTell
 from show_attend_tell.decoders.loop import PlainLoop
 from show_attend_tell.layers.words import Words
-from show_attend_tell.model import generation, loops
+from show_attend_tell.model import generation
 from show_attend_tell.model.tf1 import variables_by_scope
 from show_attend_tell.support.errors import TrainingError
 from show_attend_tell.text.tokens import END
@@ -120,13 +120,12 @@ def test_an_edit_stops_a_search_even_after_one_has_been_traced(monkeypatch):
         model.generate(features, max_length=2)
 
 
-def test_only_many_photos_are_captioned_by_the_twin(monkeypatch):
+def test_photos_are_captioned_on_the_plain_loop_and_grids_by_the_twin(monkeypatch):
     captioner, photos = tiny_captioner(), [small_photo(0), small_photo(1)]
     wrapped(monkeypatch, ShowAttendTell, "gate", lambda out, *_: (2 * out[0], out[1]))
     assert len(captioner.caption(photos)) == 2
-    monkeypatch.setattr(loops, "WORTH_THE_TWIN", 2)
     with pytest.raises(TrainingError, match="differ in a search's words"):
-        captioner.caption(photos)
+        captioner.generate(captioner.encoder.encode(photos))
 
 
 def test_an_edit_to_the_words_log_probabilities_reaches_the_twin(monkeypatch):

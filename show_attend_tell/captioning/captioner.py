@@ -19,7 +19,7 @@ from ..naming import own_names
 from ..naming.lexicon import Lexicon
 from ..naming.vocabulary import split_names
 from ..naming.writer import Naming, NamingWriter, Writer
-from ..outputs.folders import EXPORTS, check_output_folder
+from ..outputs.folders import EXPORTS, SAVED, check_output_folder
 from ..photos.preview import preview
 from ..photos.reading import Photo, Upright, photo_name
 from ..search.confidence import confidence
@@ -231,6 +231,7 @@ class Captioner:
         self, folder: PathLike, *, half_precision: bool = False, self_contained: bool = False
     ) -> None:
         """Write a run folder. It names a published encoder, or with `self_contained` holds it."""
+        check_output_folder(Path(folder), EXPORTS["run"] if self_contained else SAVED)
         rest = {"decoding": self._decoding(), "vocabulary": self.vocabulary.words}
         rest |= {"naming": own_names.to_json(self.naming)} if self.naming else {}
         storage.save(Path(folder), self.encoder, self.model, rest, half_precision, self_contained)

@@ -1,4 +1,4 @@
-"""The folders of `train` and `export`, which may hold files of the user's under our names."""
+"""The folders that we write, which may hold files of the user's under our names."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +8,9 @@ from ..support.user_files import PICTURE, Kind, UserFile, check_folder, check_ou
 _LITERT = Kind("a LiteRT model", rb"....TFL3")
 _LICENCE = Kind("the licence of an export", rb"This model holds weights of")
 
+SAVED = {"run.json": Kind("a model's manifest", rb'\s*\{.*?"format_version"')}
 RUN = {
+    **SAVED,
     "history.csv": Kind("the history of a run", rb"epoch,stage,step,"),
     "curves.png": PICTURE,
 }
@@ -21,10 +23,7 @@ EXPORTS: dict[str, Mapping[str, Kind]] = {
         "vocabulary.json": Kind("a model's vocabulary", rb'\[\s*"<NULL>"'),
         "ENCODER_LICENSE.txt": _LICENCE,
     },
-    "run": {
-        "run.json": Kind("a model's manifest", rb'\s*\{.*?"format_version"'),
-        "ENCODER_LICENSE.txt": _LICENCE,
-    },
+    "run": {**SAVED, "ENCODER_LICENSE.txt": _LICENCE},
 }
 
 

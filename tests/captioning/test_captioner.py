@@ -77,6 +77,13 @@ def test_a_damaged_or_newer_run_folder_says_so(damage, message, run, tmp_path):
         Captioner.load(folder)
 
 
+def test_saving_leaves_a_run_json_of_the_user_s(tmp_path):
+    (tmp_path / "run.json").write_text('{"km": 5}')
+    with pytest.raises(InputError, match=r"run\.json exists, and is not"):
+        tiny_captioner().save(tmp_path)
+    assert {x.name: x.read_text() for x in tmp_path.iterdir()} == {"run.json": '{"km": 5}'}
+
+
 def test_weights_that_are_not_finite_do_not_replace_a_saved_model(tmp_path):
     captioner = tiny_captioner()
     captioner.save(tmp_path)

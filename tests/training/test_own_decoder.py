@@ -99,8 +99,9 @@ def test_a_callback_changes_an_option_and_stops_the_run(tmp_path):
     assert weights.tolist() == pytest.approx([0, 2], abs=1e-4)
 
 
-def test_a_folder_with_a_history_of_the_user_s_is_refused(tmp_path):
-    (tmp_path / "history.csv").write_text("year,event\n")
-    with pytest.raises(sat.InputError, match=r"history\.csv exists, and is not"):
+@pytest.mark.parametrize(("name", "text"), [("history.csv", "year,event\n"), ("run.json", "{}")])
+def test_a_folder_with_a_file_of_the_user_s_under_our_name_is_refused(name, text, tmp_path):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(sat.InputError, match=f"{name} exists, and is not"):
         train(tmp_path)
-    assert {x.name: x.read_text() for x in tmp_path.iterdir()} == {"history.csv": "year,event\n"}
+    assert {x.name: x.read_text() for x in tmp_path.iterdir()} == {name: text}

@@ -126,8 +126,10 @@ def test_it_names_most_subjects(named, shared):
 
 @pytest.mark.slow
 def test_the_shipped_vectors_are_the_text_tower_s(lexicon):
-    rows = [lexicon.rows[name] for name in ("ostrich", "king snake")]
-    fresh = text_cache.embedded([description(lexicon.entries[row]) for row in rows])
+    hints = {"king snake": "", "ostrich": "bird"}  # a name of several meanings has a hint
+    rows = [lexicon.rows[name] for name in hints]
+    texts = [description(lexicon.entries[lexicon.rows[x]], kind) for x, kind in hints.items()]
+    fresh = text_cache.embedded(texts)
     assert np.abs(np.int32(fresh) - lexicon.vectors[rows]).max() <= 1
 
 

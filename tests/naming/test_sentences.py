@@ -42,6 +42,11 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
         ("the zebras lying", {"ostrich": 0.12}, "the ostriches lying"),
         ("a small zebra", {"ostrich": 0.12}, "a small ostrich"),
         ("a small zebra", {"sunglasses": 0.12}, "some small sunglasses"),
+        ("an dog lying", {"dog": 0.12}, "a dog lying"),
+        ("a animal lying", {"animal": 0.12}, "an animal lying"),
+        ("a small dogs lying", {"dog": 0.12}, "some small dogs lying"),
+        ("a dogs table", {"dog": 0.12, "table": 0.12}, "a dogs table"),
+        ("a dog in a grass", {"dog": 0.12, "grass": 0.05}, "a dog in a grass"),
         ("a dog lying", {"beagle": 0.12}, "a beagle lying"),
         ("a dog lying", {"beagle": 0.12, "dog": 0.118}, "a dog lying"),  # it only guesses the breed
         ("a black man|dog", {"person": 0.12, "dog": 0.11}, "a black dog"),

@@ -30,7 +30,7 @@ THINGS = [
 ROWS = {name: row for row, (name, *_) in enumerate(THINGS)}
 WORDS = (
     "a an some the two in on and is white black small zebra zebras dog dogs table grass man person "
-    "people lying sitting there "
+    "people lying sitting there animal "
 ) + " ".join(f"thing{i}" for i in range(100))
 
 KINDS_FIT = np.float32([0.015 * (row in {ROWS.get(x[3]) for x in THINGS}) for row in range(WIDTH)])

@@ -168,6 +168,6 @@ def test_the_docs_route_from_a_data_set_of_jpegs_and_strings():
     pairs = tf.data.Dataset.from_tensor_slices((jpegs, ["An astronaut.", "A man with a camera"]))
     program = python_with("own-parts.md", "padded_batch").replace("dinov2-small", "pixels")
     names = {"sat": sat, "tf": tf, "np": np, "pairs": pairs}
-    exec(program.replace("256", "8").replace("512", "8, fast=False"), names)
+    exec(program.replace("256", "8").replace("512", "8, dropout=0.0, fast=False"), names)
     losses = names["model"].history.history["cross_entropy"]
     assert losses[-1] < losses[0]

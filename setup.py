@@ -57,9 +57,9 @@ setup(
             "app/*.js",
             "encoders/*.txt",
             "pretrained/*/*",
-            "photos/*",
-            "viz/*.css",
-            "viz/*.js",
+            "datasets/photos/*",
+            "outputs/viz/*.css",
+            "outputs/viz/*.js",
         ]
     },
     install_requires=[

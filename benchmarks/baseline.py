@@ -8,8 +8,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from show_attend_tell.datasets.text.tokens import END, NULL, START, UNKNOWN
 from show_attend_tell.model.tf1 import variables_by_scope
-from show_attend_tell.text.tokens import END, NULL, START, UNKNOWN
 
 Pair = tuple[tf.Tensor, tf.Tensor]
 

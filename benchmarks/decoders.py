@@ -21,8 +21,8 @@ import show_attend_tell as sat
 from benchmarks.common import in_turns, timed
 from show_attend_tell.captioning.evaluation import evaluate
 from show_attend_tell.datasets.objects import read_objects
-from show_attend_tell.features.inputs import CachedGrids
-from show_attend_tell.features.pipeline import Batches
+from show_attend_tell.encoders.features.inputs import CachedGrids
+from show_attend_tell.encoders.features.pipeline import Batches
 from show_attend_tell.model.config import DECODERS
 from show_attend_tell.training import make_step
 from show_attend_tell.training.presets import read_config, resolve

@@ -22,7 +22,7 @@ import show_attend_tell as sat
 from benchmarks import peers
 from benchmarks.common import in_turns, new_process, report, timed
 from benchmarks.speed import matmul_rate
-from show_attend_tell.photos.reading import read_photo
+from show_attend_tell.datasets.photos.reading import read_photo
 from show_attend_tell.support.progress import say
 
 PHOTOS, BATCH_SIZES = 16, (1, 2, 4, 8)

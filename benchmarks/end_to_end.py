@@ -23,7 +23,7 @@ from PIL import Image
 import show_attend_tell as sat
 from benchmarks import smolvlm, startup
 from benchmarks.common import CLI, in_turns, new_process, report, timed
-from show_attend_tell.photos.reading import read_photo
+from show_attend_tell.datasets.photos.reading import read_photo
 
 ROUNDS = 5
 GRAIN = 6  # of 255. An enlarged photo without it would be a far smaller file than a camera's
@@ -38,7 +38,7 @@ def empty_cache() -> Iterator[None]:
 def extraction(data: sat.CaptionDataset) -> dict[str, float]:
     """Photos a second from files into an empty cache, and through the bare default encoder."""
     from show_attend_tell.encoders.encoder import BATCH_SIZE
-    from show_attend_tell.features.cache import SHARD_SIZE, FeatureCache
+    from show_attend_tell.encoders.features.cache import SHARD_SIZE, FeatureCache
 
     encoder, photos = sat.load_encoder(), [example.photo for example in data["train"][:SHARD_SIZE]]
     compile_seconds = timed(lambda: list(encoder.encode_each(photos[:1])))
@@ -57,8 +57,8 @@ def extraction(data: sat.CaptionDataset) -> dict[str, float]:
 
 def epoch(data: sat.CaptionDataset) -> dict[str, float]:
     """The default preset's epoch, the time its steps wait for input, and the input alone."""
-    from show_attend_tell.features.inputs import CachedGrids
-    from show_attend_tell.features.pipeline import Batches
+    from show_attend_tell.encoders.features.inputs import CachedGrids
+    from show_attend_tell.encoders.features.pipeline import Batches
     from show_attend_tell.training import make_step
     from show_attend_tell.training.optimizers import make_optimizer
     from show_attend_tell.training.presets import resolve

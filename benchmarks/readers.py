@@ -24,7 +24,9 @@ from benchmarks.common import CLI, report
 
 MEMORY_CAP, SECONDS_CAP = 1024**3, 30
 SIZES = {"flickr8k": 8000, "coco": 118_000}
-READ_PHOTO = "import sys; from show_attend_tell.photos.reading import *; read_photo(sys.argv[1])"
+READ_PHOTO = (
+    "import sys; from show_attend_tell.datasets.photos.reading import *; read_photo(sys.argv[1])"
+)
 SHEET = "xl/worksheets/sheet1.xml"
 
 Rows = list[tuple[str, str]]

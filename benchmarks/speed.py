@@ -22,8 +22,8 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import show_attend_tell as sat
 from benchmarks.common import new_process, peak_memory, report, timed
-from show_attend_tell.features.batching import plan_batches
-from show_attend_tell.text.tokens import END, START
+from show_attend_tell.datasets.text.tokens import END, START
+from show_attend_tell.encoders.features.batching import plan_batches
 
 L, D, M, H, A, V = 196, 512, 512, 512, 512, 3000
 PHOTOS, CAPTIONS, BATCHES = 16, 5, 8

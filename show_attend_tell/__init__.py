@@ -12,9 +12,9 @@ _PLAIN = {
     "CaptionDataset": "datasets.dataset",
     "Example": "datasets.dataset",
     "InputError": "support.errors",
-    "Vocabulary": "text.vocabulary",
+    "Vocabulary": "datasets.text.vocabulary",
     "load_dataset": "datasets.loading",
-    "sample_photos": "photos.samples",
+    "sample_photos": "datasets.photos.samples",
     "score": "metrics",
 }
 _WITH_TENSORFLOW = {
@@ -25,7 +25,7 @@ _WITH_TENSORFLOW = {
     "Encoder": "encoders",
     "Step": "decoders.protocol",
     "load_encoder": "encoders",
-    "prepare": "features.preparation",
+    "prepare": "encoders.features.preparation",
     "train": "training.run",
 }
 _load = lazy_names(__name__, _PLAIN, _WITH_TENSORFLOW)
@@ -37,16 +37,16 @@ if TYPE_CHECKING:
     from .datasets.dataset import CaptionDataset as CaptionDataset
     from .datasets.dataset import Example as Example
     from .datasets.loading import load_dataset as load_dataset
+    from .datasets.photos.samples import sample_photos as sample_photos
+    from .datasets.text.vocabulary import Vocabulary as Vocabulary
     from .decoders.protocol import Decoder as Decoder
     from .decoders.protocol import Step as Step
     from .encoders import Encoder as Encoder
     from .encoders import load_encoder as load_encoder
-    from .features.preparation import prepare as prepare
+    from .encoders.features.preparation import prepare as prepare
     from .metrics import score as score
     from .model.generator import CaptionGenerator as CaptionGenerator
-    from .photos.samples import sample_photos as sample_photos
     from .support.errors import InputError as InputError
-    from .text.vocabulary import Vocabulary as Vocabulary
     from .training.callbacks import CaptionScores as CaptionScores
     from .training.run import train as train
 

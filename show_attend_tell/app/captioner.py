@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
+from ..outputs.viz.shown import Shown
 from ..support.errors import InputError
-from ..viz.shown import Shown
 
 
 class Captions(Protocol):

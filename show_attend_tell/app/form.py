@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..outputs.viz.shown import Shown
 from ..support.errors import InputError
-from ..viz.shown import Shown
 from .captioner import Captions
 
 MAX_PHOTOS = 200  # the page holds a copy of each

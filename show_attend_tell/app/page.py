@@ -6,9 +6,9 @@ from typing import Any
 
 import gradio as gr
 
-from ..photos.samples import sample_photos
+from ..datasets.photos.samples import sample_photos
+from ..outputs.viz.page import SCRIPT, STYLE
 from ..support.errors import InputError
-from ..viz.page import SCRIPT, STYLE
 from .captioner import Captions
 from .form import Form, FormCaptioner
 from .results import NOTHING_YET, Upload, message_html, results_html

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..outputs.store import Entry
 from ..outputs.table import new_table
+from ..outputs.viz import page, viewer
+from ..outputs.viz.shown import Shown
 from ..support.errors import InputError
-from ..viz import page, viewer
-from ..viz.shown import Shown
 
 NOTHING_YET = '<p class="sat-empty">The caption will appear here.</p>'
 

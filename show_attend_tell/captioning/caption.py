@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..metrics.boxes import attention_box
+from ..outputs.viz.viewer import notebook_html
 from ..support.files import PathLike
-from ..viz.viewer import notebook_html
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -61,7 +61,7 @@ class Caption:
         self, path: PathLike | None = None, *, heads: bool = False, boxes: bool = False
     ) -> "Figure":
         """A panel for each word, saved to `path` if given. With `heads`, a row for each head."""
-        from ..viz.attention import plot_attention  # Matplotlib is slow to import
+        from ..outputs.viz.attention import plot_attention  # Matplotlib is slow to import
 
         return plot_attention(self, path, heads, boxes)
 

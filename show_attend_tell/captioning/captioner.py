@@ -11,6 +11,9 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
+from ..datasets.photos.preview import preview
+from ..datasets.photos.reading import Photo, Upright, photo_name
+from ..datasets.text.vocabulary import Vocabulary
 from ..encoders.encoder import Encoder
 from ..encoders.plan import Plan
 from ..model.generation import Generated
@@ -20,8 +23,6 @@ from ..naming.lexicon import Lexicon
 from ..naming.vocabulary import split_names
 from ..naming.writer import Naming, NamingWriter, Writer
 from ..outputs.folders import EXPORTS, SAVED, check_output_folder
-from ..photos.preview import preview
-from ..photos.reading import Photo, Upright, photo_name
 from ..search.confidence import confidence
 from ..search.options import BeamOptions, Decoding, Steering
 from ..search.rules import Rules
@@ -29,7 +30,6 @@ from ..serving import litert, saved_model
 from ..serving.parts import Parts
 from ..support.errors import InputError
 from ..support.files import PathLike
-from ..text.vocabulary import Vocabulary
 from . import run_folder, steering, storage
 from .caption import Caption
 
@@ -130,8 +130,7 @@ class Captioner:
             loaded = [photo for photo in batch if isinstance(photo, _Loaded)]
             captions: Iterator[Caption] = iter(())
             if loaded:
-                with self.model.loops.plain_only():
-                    captions = self._captions(*self.write(grids, **options), loaded)
+                captions = self._captions(*self.write(grids, **options), loaded)
             yield from (next(captions) if isinstance(x, _Loaded) else x for x in batch)
 
     def explain(self, photo: Photo, text: str) -> Caption:
@@ -280,7 +279,7 @@ class Captioner:
 
     def _tags(self, naming: Naming, n: int) -> list[tuple[str, float]]:
         names = self.writer().vocabulary.decode(naming.tags[n])
-        return list(zip(names, map(float, naming.tag_probabilities[n]), strict=True))
+        return list(zip(names, map(float, naming.tag_probabilities[n]), strict=False))
 
     def _caption(self, tokens: list[str], said: _Said, photo: _Loaded, tags: list) -> Caption:
         (words, steps), heads = split_names(tokens), said.alphas.shape[1]

@@ -8,14 +8,14 @@ import numpy as np
 
 from ..datasets.dataset import Example
 from ..datasets.objects import Objects
-from ..features.inputs import CachedGrids, Inputs, ResizedPhotos
+from ..encoders.features.inputs import CachedGrids, Inputs, ResizedPhotos
 from ..metrics.objects import object_scores
 from ..metrics.scoring import Scores
 from ..naming.vocabulary import split_names
+from ..outputs.viz.viewer import Card
 from ..search.confidence import confidence
 from ..support.errors import InputError
 from ..support.progress import progress
-from ..viz.viewer import Card
 from .captioner import Captioner
 
 BATCH_SIZE = 64

@@ -3,11 +3,11 @@
 import dataclasses
 import difflib
 
+from ..datasets.text.vocabulary import Vocabulary
 from ..search.options import Decoding, Steering
 from ..search.rules import Phrase, Rules
 from ..support.errors import InputError
 from ..support.progress import say
-from ..text.vocabulary import Vocabulary
 
 
 @dataclasses.dataclass(frozen=True)

@@ -16,6 +16,7 @@ from . import common
 from .flags import add_flags, given
 
 FEW_PHOTOS = 8  # one batch
+MANY_PHOTOS = 200  # a minute or so
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--samples", action="store_true", help="caption the photos that ship with the package")
     add("--text", metavar="SENTENCE", help="follow and score this sentence instead of writing one")
     common.add_model_arguments(parser)
-    add("--float", action="store_true", help="encode in exact float, however many photos there are")
     group = parser.add_argument_group("output")
     add = group.add_argument
     add("--plot", metavar="DIR", type=Path, help="save each photo's attention picture there")
@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..photos.samples import sample_photos
+    from ..datasets.photos.samples import sample_photos
     from .caption_report import Report
 
     options = common.search_options(arguments)
@@ -77,9 +77,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     captioner = common.load_captioner(arguments, arguments.model, quiet=True)
     if arguments.text is None:
-        if (plan := captioner.plan(len(new), not arguments.float)).takes_shortcuts:
-            say(f"Encoding {plan.description} (--float is exact, and slower)")
-        results = captioner.caption_each(new, fastest=not arguments.float, **options)
+        if len(new) >= MANY_PHOTOS and not arguments.int8:
+            say("On a CPU, --int8 is faster, and changes a few captions")
+        results = captioner.caption_each(new, **options)
     else:
         results = captioner.explain_each(new, arguments.text)
     with contextlib.ExitStack() as stack:
@@ -124,15 +124,13 @@ def _check(arguments: argparse.Namespace, options: dict) -> None:
         arguments.parser.error(f"{beside} would write into the package: leave --samples out")
     if arguments.overwrite and not (arguments.csv or beside):
         arguments.parser.error("--overwrite has no effect without --csv, --sidecars or --xmp")
-    if arguments.float and arguments.int8:
-        arguments.parser.error("give --float or --int8, and not both")
     if arguments.encoding and not arguments.csv:
         arguments.parser.error("--encoding has no effect without --csv")
 
 
 def _expand(names: list[str], plots: Path | None) -> list[str]:
     from ..datasets.listing import list_files
-    from ..photos.reading import is_photo_file
+    from ..datasets.photos.reading import is_photo_file
 
     photos = []
     for name in names:

@@ -10,10 +10,10 @@ from tqdm import tqdm
 from ..captioning.caption import Caption
 from ..outputs.plots import plot_files
 from ..outputs.store import Entry, Store
+from ..outputs.viz.viewer import Card, write_page
 from ..support.errors import InputError
 from ..support.progress import say
 from ..support.user_files import PAGE, UserFile
-from ..viz.viewer import Card, write_page
 from .common import print_json
 
 

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ..captioning.run_folder import locate, read_manifest
     from ..metrics.comparison import Comparison
-    from ..viz.comparison import HEADINGS, write_comparison
+    from ..outputs.viz.comparison import HEADINGS, write_comparison
 
     names = arguments.a, arguments.b
     if arguments.html:

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.results:
         UserFile(arguments.results, RESULTS).write(json_bytes(result.coco_results()))
     if arguments.html:
-        from ..viz.viewer import write_page
+        from ..outputs.viz.viewer import write_page
 
         write_page(arguments.html, f"Captions of {split}", result.extremes())
     scores, intervals = summarize(result.scores, arguments.meteor), result.scores.intervals()

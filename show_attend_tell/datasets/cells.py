@@ -9,9 +9,9 @@ import re
 import warnings
 from typing import Any
 
-from ..text.scripts import count_characters, space_characters
 from .names import plain_name
 from .photo_names import without_tag
+from .text.scripts import count_characters, space_characters
 
 MAX_PRINTED_LIST = 200_000  # characters
 

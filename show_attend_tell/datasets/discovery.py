@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..photos.reading import SUFFIXES
 from ..support.errors import InputError
 from .columns import Wishes
 from .dataset import split_name
 from .listing import list_files
 from .names import split_in
 from .photo_names import mentions_photo
+from .photos.reading import SUFFIXES
 from .readers import read_tables
 from .readers.sidecars import METADATA, TEXT, Sidecars
 from .readers.text import ARCHIVE, read_head

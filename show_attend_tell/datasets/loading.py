@@ -5,7 +5,6 @@ from pathlib import Path
 from ..support.errors import InputError
 from ..support.files import PathLike
 from ..support.progress import say
-from ..text.scripts import BY_CHARACTER_NOTICE, lack_spaces
 from .columns import Wishes
 from .dataset import SPLITS, CaptionDataset, Example
 from .discovery import Search
@@ -14,6 +13,7 @@ from .readers.tfds import read_tfds
 from .shapes import make_shapes
 from .source import Source
 from .splits import apply_split_lists, split_by_folder, split_by_lot
+from .text.scripts import BY_CHARACTER_NOTICE, lack_spaces
 
 
 def load_dataset(

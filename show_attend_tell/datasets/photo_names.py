@@ -7,8 +7,8 @@ import urllib.parse
 from collections.abc import Callable, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
-from ..photos.reading import SUFFIXES
 from .names import split_of_folder
+from .photos.reading import SUFFIXES
 
 T = TypeVar("T")
 

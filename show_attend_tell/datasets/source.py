@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..support.errors import InputError
-from ..text.markers import markers_notice, without_markers
 from .cells import NamedPhoto, is_rejection, is_true, photos_in, texts_in
 from .columns import Wishes, choose_columns, listed
 from .dataset import split_name
@@ -15,6 +14,7 @@ from .markup import html_notice, without_html
 from .names import LANGUAGES
 from .photo_names import is_other_file, is_photo_name
 from .table import NoCaptionsError, Table
+from .text.markers import markers_notice, without_markers
 
 MAX_CAPTION_CHARACTERS = 20_000
 

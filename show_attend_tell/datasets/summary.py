@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..text.vocabulary import Vocabulary
 from .dataset import CaptionDataset
+from .text.vocabulary import Vocabulary
 
 
 def summarize(data: CaptionDataset) -> dict[str, Any]:

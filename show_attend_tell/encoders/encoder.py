@@ -11,9 +11,9 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from ..datasets.photos.read_ahead import read_in_batches
+from ..datasets.photos.reading import Photo, read_photo
 from ..layers.serialization import unnumbered
-from ..photos.read_ahead import read_in_batches
-from ..photos.reading import Photo, read_photo
 from ..support.errors import InputError
 from ..support.hardware import uses_gpu
 from ..support.tensorflow_setup import onednn_is_on
@@ -188,6 +188,10 @@ class Encoder:
         from .runtimes import int8  # only int8 needs ONNX Runtime loaded
 
         return int8.quantized(self.network, BATCH_SIZE)
+
+    def photo_head(self) -> Forward | None:
+        """The function from grids to SigLIP 2's vectors of the photos, if that tower is here."""
+        return self.network.photo_head() if self.network.photo_head else None
 
     def tuned_weights(self) -> list[keras.Variable]:
         """The weights of the last `tuned_blocks` blocks, and of whatever follows them."""

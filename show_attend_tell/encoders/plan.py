@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from ..photos.read_ahead import one_ahead, read_in_batches
-from ..photos.reading import Photo, Upright, read_upright
+from ..datasets.photos.read_ahead import one_ahead, read_in_batches
+from ..datasets.photos.reading import Photo, Upright, read_upright
 from ..support.errors import InputError
 
 BATCH_SIZE = 8

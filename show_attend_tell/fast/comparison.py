@@ -6,10 +6,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from ..datasets.text.tokens import END, START
 from ..decoders.loop import PlainLoop
 from ..layers.ops import map_tensors
 from ..support.errors import TrainingError
-from ..text.tokens import END, START
 from .twin import Twin
 
 

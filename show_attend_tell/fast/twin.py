@@ -7,6 +7,7 @@ import keras
 import tensorflow as tf
 
 from .. import layers
+from ..datasets.text.tokens import NULL
 from ..decoders.grid import Grid
 from ..decoders.loop import PlainLoop, Started
 from ..decoders.show_attend_tell import ShowAttendTell, State
@@ -14,7 +15,6 @@ from ..layers.base import is_stock, layers_inside, replaced_methods
 from ..layers.hard_attention import choose
 from ..layers.ops import masked_softmax, rows_of, shape_of
 from ..layers.words import Draw, Words
-from ..text.tokens import NULL
 from . import relu_dot
 from .folded_norm import folded_norm
 from .packing import Packing

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from ..text.tokens import NULL
+from ..datasets.text.tokens import NULL
 from .ops import shape_of
 
 

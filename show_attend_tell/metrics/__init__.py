@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..datasets.text.markers import markers_notice
+from ..datasets.text.scripts import BY_CHARACTER_NOTICE
 from ..support.errors import InputError
 from ..support.progress import say
-from ..text.markers import markers_notice
-from ..text.scripts import BY_CHARACTER_NOTICE
 from . import meteor as meteor_program
 from .scoring import Scores
 

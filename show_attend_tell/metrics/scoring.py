@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..text.scripts import lack_spaces, space_characters
-from ..text.tokenizer import treebank_tokens
+from ..datasets.text.scripts import lack_spaces, space_characters
+from ..datasets.text.tokenizer import treebank_tokens
 from .bleu import bleu, bleu_counts
 from .cider import CiderD
 from .rouge import rouge_l

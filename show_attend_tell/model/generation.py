@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
+from ..datasets.text.tokens import NULL, START
 from ..decoders.loop import PlainLoop, Started
 from ..layers.ops import IMPOSSIBLE, map_tensors, shape_of
 from ..search import sampling
@@ -15,7 +16,6 @@ from ..search.loop import Stepper
 from ..search.options import Decoding
 from ..search.rules import Rules, Stages
 from ..search.sampling import Sampling
-from ..text.tokens import NULL, START
 
 
 class Generated(NamedTuple):

@@ -10,6 +10,7 @@ import keras
 import tensorflow as tf
 
 from .. import layers
+from ..datasets.text.tokens import UNKNOWN
 from ..decoders.grid import Features, Grid, split_mask
 from ..layers.base import FixedLayers, register
 from ..layers.ops import shape_of
@@ -17,7 +18,6 @@ from ..layers.serialization import to_json
 from ..layers.words import Words
 from ..search.rules import Rules
 from ..support.errors import InputError
-from ..text.tokens import UNKNOWN
 from . import losses, options, teacher_forcing, tf1, weights
 from .config import CHANGEABLE, ModelConfig
 from .generation import CompiledSearch, Generated

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from ..datasets.text.tokens import NULL
 from ..layers.words import Words
-from ..text.tokens import NULL
 
 
 class Terms(NamedTuple):

@@ -7,13 +7,13 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from ..datasets.text.tokens import NULL
 from ..decoders.grid import Features, split_mask
 from ..decoders.loop import PlainLoop, Started
 from ..layers.added_losses import regularizers
 from ..layers.base import given
 from ..layers.ops import shape_of
 from ..layers.words import Draw, Words
-from ..text.tokens import NULL
 from . import generation, losses
 from .losses import Terms
 

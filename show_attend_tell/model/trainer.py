@@ -7,11 +7,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from ..datasets.text.tokens import NULL
 from ..decoders.grid import Features, split_mask
 from ..layers.base import is_stock, layers_inside
 from ..layers.ops import sum_over_replicas
 from ..support.errors import InputError
-from ..text.tokens import NULL
 from . import loops
 from .losses import Terms
 from .teacher_forcing import by_photo

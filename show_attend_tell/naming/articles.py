@@ -6,8 +6,8 @@ The decoder chooses between "a" and "an" before it knows the noun, so they are m
 import numpy as np
 import tensorflow as tf
 
+from ..datasets.text.tokens import NULL
 from ..search.rules import Rules
-from ..text.tokens import NULL
 from . import english
 from .nouns import Nouns
 from .trimming import following

@@ -3,7 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from ..text.tokens import NULL
+from ..datasets.text.tokens import NULL
 from . import english
 from .lexicon import NO_KIND
 from .tagger import Groups, Sight

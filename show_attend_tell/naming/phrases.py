@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from ..text.tokens import END, NULL, START
+from ..datasets.text.tokens import END, NULL, START
 from . import english
 from .nouns import Nouns
 

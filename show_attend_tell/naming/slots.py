@@ -12,12 +12,12 @@ import math
 import numpy as np
 import tensorflow as tf
 
+from ..datasets.text.tokens import END
 from ..layers.ops import IMPOSSIBLE
 from ..search.beams import Beams, beam_search
 from ..search.loop import Stepper
 from ..search.rules import Rules
 from ..search.sampling import Sampling
-from ..text.tokens import END
 from .articles import with_articles
 from .nouns import Nouns
 from .phrases import EITHER, PLURAL, SINGULAR, Grammar, Phrase

@@ -7,9 +7,9 @@ Refusing the table would only bring its next guess.
 import numpy as np
 import tensorflow as tf
 
+from ..datasets.text.tokens import END, NULL
 from ..layers.ops import map_tensors
 from ..search.beams import Beams
-from ..text.tokens import END, NULL
 from .nouns import Nouns
 from .subject import Subject
 

@@ -2,8 +2,8 @@
 
 import re
 
-from ..text.tokenizer import tokenize
-from ..text.vocabulary import Vocabulary
+from ..datasets.text.tokenizer import tokenize
+from ..datasets.text.vocabulary import Vocabulary
 from .lexicon import Lexicon
 
 LONGEST_NAME = 8  # in words

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from ..datasets.text.vocabulary import Vocabulary
 from ..encoders import Encoder
 from ..model import teacher_forcing
 from ..model.generation import CompiledSearch, Generated, best_captions
@@ -12,7 +13,6 @@ from ..model.generator import CaptionGenerator
 from ..search.options import Decoding
 from ..search.rules import Rules
 from ..support.errors import InputError
-from ..text.vocabulary import Vocabulary
 from .agreement import agreement
 from .lexicon import Lexicon
 from .nouns import Nouns
@@ -25,7 +25,7 @@ from .vocabulary import NamedVocabulary
 class Naming(NamedTuple):
     """What is known of N photos and their K captions, beside the words."""
 
-    tags: tf.Tensor  # (N, tags): tokens, the likeliest first
+    tags: tf.Tensor  # (N, tags): tokens, the likeliest first, and then <NULL>
     tag_probabilities: tf.Tensor
     agreement: tf.Tensor  # (N, K)
 
@@ -55,12 +55,12 @@ class NamingWriter(Writer):
     def __init__(
         self, model: CaptionGenerator, vocabulary: Vocabulary, encoder: Encoder, lexicon: Lexicon
     ) -> None:
-        if encoder.network.photo_head is None:
+        if (photo_head := encoder.photo_head()) is None:
             raise InputError(f"naming needs SigLIP 2 in the encoder, which is {encoder.name}")
-        if model.loops.overrides("generate"):
+        if type(model).generate is not CaptionGenerator.generate:
             raise InputError("naming has its own search, so it cannot use this model's generate()")
         super().__init__(model, NamedVocabulary(vocabulary, lexicon))
-        self._tagger = Tagger(lexicon, encoder.network.photo_head())
+        self._tagger = Tagger(lexicon, photo_head)
         self._nouns = Nouns(self.vocabulary)  # type: ignore[arg-type]
         self._compiled = CompiledSearch(model, self._search)
 

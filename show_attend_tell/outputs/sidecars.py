@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
-from ..photos.reading import SUFFIXES
+from ..datasets.photos.reading import SUFFIXES
 from ..support.progress import say
 from ..support.user_files import TEXT, UserFile, distinct
 from .store import Entry

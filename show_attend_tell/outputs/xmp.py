@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..photos.reading import check_file
+from ..datasets.photos.reading import check_file
 from ..support.errors import InputError
 from ..support.user_files import TEXT, UserFile, distinct
 from .store import Entry

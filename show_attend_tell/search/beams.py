@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from ..datasets.text.tokens import END, NULL, START
 from ..layers.ops import IMPOSSIBLE, map_tensors
-from ..text.tokens import END, NULL, START
 from .loop import Captions, Choice, Stepper, decode, maps_by_caption, pick
 from .rules import Rules, Stages, forbidden, without
 from .sampling import Sampling, shifted_to

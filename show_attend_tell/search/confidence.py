@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from ..text.tokens import NULL
+from ..datasets.text.tokens import NULL
 
 
 def confidence(tokens: tf.Tensor, log_probs: tf.Tensor) -> tf.Tensor:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
+from ..datasets.text.tokens import NULL
 from ..layers.ops import like, map_tensors, shape_of, tensors_in, with_tensors
-from ..text.tokens import NULL
 
 
 class Stepper(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from ..datasets.text.tokens import END, NULL
 from ..layers.ops import IMPOSSIBLE
 from ..support.errors import InputError
-from ..text.tokens import END, NULL
 
 Phrase = tuple[int, ...]  # a word's id, or those of words in a row
 MAX_STAGES = 64

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from ..datasets.text.tokens import END, NULL, START
 from ..layers.hard_attention import gumbel
 from ..layers.ops import IMPOSSIBLE, shape_of
-from ..text.tokens import END, NULL, START
 from .loop import Captions, Choice, Stepper, decode
 
 

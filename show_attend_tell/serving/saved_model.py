@@ -7,12 +7,12 @@ from pathlib import Path
 import keras
 import tensorflow as tf
 
+from ..datasets.text.scripts import LETTER
+from ..datasets.text.tokens import END, NULL
 from ..encoders.licences import write_licence
 from ..search.confidence import confidence
 from ..support import files
 from ..support.errors import InputError
-from ..text.scripts import LETTER
-from ..text.tokens import END, NULL
 from .images import load_image
 from .limits import Limits
 from .parts import Parts
@@ -78,9 +78,10 @@ def _outputs(parts: Parts, image_bytes: tf.Tensor, max_pixels: int) -> dict[str,
     text = tf.strings.strip(tf.strings.reduce_join(words, axis=1, separator=" "))
     for _ in range(2 * vocabulary.is_by_character):  # matches cannot overlap, so each closes half
         text = tf.strings.regex_replace(text, f"({LETTER}) ({LETTER})", r"\1\2")
+    is_tag = served[:, None] & (naming.tags != NULL)
     named = {
-        "tags": tf.where(served[:, None], tf.gather(spellings, naming.tags), ""),
-        "tag_probabilities": tf.where(served[:, None], naming.tag_probabilities, 0.0),
+        "tags": tf.where(is_tag, tf.gather(spellings, naming.tags), ""),
+        "tag_probabilities": tf.where(is_tag, naming.tag_probabilities, 0.0),
         "agreement": tf.where(served, naming.agreement[:, 0], 0.0),
     }
     return (named if parts.writer.names_things else {}) | {

@@ -6,7 +6,7 @@ import keras
 
 from ..captioning.captioner import Captioner
 from ..captioning.evaluation import Evaluation
-from ..features.preparation import PreparedData
+from ..encoders.features.preparation import PreparedData
 from ..support.errors import InputError
 
 

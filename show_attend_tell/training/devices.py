@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from ..features.pipeline import Batches
+from ..encoders.features.pipeline import Batches
 from ..support.errors import InputError
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import tensorflow as tf
 
 from ..captioning.captioner import Captioner
-from ..features.inputs import Inputs
+from ..encoders.features.inputs import Inputs
+from ..outputs.viz.attention import attention_sheet
+from ..outputs.viz.curves import plot_curves
 from ..support import files
 from ..support.progress import say
-from ..viz.attention import attention_sheet
-from ..viz.curves import plot_curves
 
 SAMPLES = 3
 _SHOWN = ("cross_entropy", "reward", "val_cross_entropy", "val_bleu_4", "val_cider")

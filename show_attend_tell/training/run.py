@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from ..captioning.captioner import Captioner
 from ..datasets.dataset import CaptionDataset
-from ..features.preparation import refuse_if_many_are_lost, training_inputs
+from ..encoders.features.preparation import refuse_if_many_are_lost, training_inputs
 from ..model.options import refuse_unused, widths_of_parts
 from ..outputs.folders import RUN, check_output_folder
 from ..support.errors import InputError

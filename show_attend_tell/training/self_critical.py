@@ -7,6 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from ..datasets.dataset import Example
+from ..datasets.text.tokens import NULL, START
+from ..datasets.text.vocabulary import Vocabulary
 from ..decoders.grid import Features
 from ..layers.added_losses import regularizers
 from ..metrics.bleu import smoothed_bleu
@@ -16,8 +18,6 @@ from ..model.generator import CaptionGenerator
 from ..model.losses import Terms
 from ..model.teacher_forcing import begin, by_photo, follow, own_loss
 from ..model.trainer import CaptionTrainer
-from ..text.tokens import NULL, START
-from ..text.vocabulary import Vocabulary
 
 # The reward does not care where attention looks. Its gradient is smaller than cross-entropy's.
 GROUNDING_SHARE = 0.2

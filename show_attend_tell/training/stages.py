@@ -15,8 +15,8 @@ import numpy as np
 from ..captioning import run_folder, storage
 from ..captioning.captioner import Captioner
 from ..captioning.evaluation import Evaluation
-from ..features.inputs import Inputs
-from ..features.pipeline import Batches
+from ..encoders.features.inputs import Inputs
+from ..encoders.features.pipeline import Batches
 from ..model.trainer import CaptionTrainer
 from ..model.weights import random_states
 from ..support.errors import TrainingError

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..captioning import run_folder, storage
 from ..captioning.captioner import Captioner
+from ..datasets.text.vocabulary import Vocabulary
 from ..encoders import Encoder, from_keras
 from ..encoders.encoder import PREPROCESSING
 from ..encoders.loading import described
@@ -19,7 +20,6 @@ from ..model.options import loaded_options, used_options
 from ..model.weights import named_weights
 from ..support.errors import InputError
 from ..support.progress import say
-from ..text.vocabulary import Vocabulary
 from .settings import Settings
 
 _WHERE_IT_LOOKS = ("alpha_c", "grounding")

@@ -13,7 +13,7 @@ from show_attend_tell.app.page import MAX_FILE_BYTES
 from show_attend_tell.app.server import RunningApp
 from tests.helpers.photos import encoded, small_photo
 from tests.helpers.stand_in import read_back
-from tests.viz.browser import chromium, lit
+from tests.outputs.viz.browser import chromium, lit
 
 WIDTH = 375
 MARKUP = "<img src=x onerror=window.ran=1>${1+1}{{value}}&amp;"

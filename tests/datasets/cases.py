@@ -8,7 +8,7 @@ from pathlib import Path
 
 from show_attend_tell.cli import main
 from show_attend_tell.datasets.names import split_of_folder
-from show_attend_tell.photos.reading import read_photo
+from show_attend_tell.datasets.photos.reading import read_photo
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "caption_cases"
 CASES = sorted(path.parent for path in FOLDER.glob("*/expected.json"))

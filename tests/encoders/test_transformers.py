@@ -11,8 +11,8 @@ import pytest
 import show_attend_tell as sat
 from show_attend_tell import InputError, load_encoder
 from show_attend_tell.encoders import dinov2, downloads
+from show_attend_tell.encoders.features.cache import FeatureCache
 from show_attend_tell.encoders.runtimes import int8, onnx_graph, xla
-from show_attend_tell.features.cache import FeatureCache
 from tests.helpers import FIXTURES
 from tests.helpers.models import assert_close, tiny_captioner
 from tests.helpers.photos import small_photo

@@ -11,13 +11,13 @@ import pytest
 import tensorflow as tf
 
 from show_attend_tell import CaptionGenerator, layers
+from show_attend_tell.datasets.text.tokens import END
 from show_attend_tell.decoders import ShowAttendTell
 from show_attend_tell.decoders.loop import PlainLoop
 from show_attend_tell.layers.words import Words
 from show_attend_tell.model import generation
 from show_attend_tell.model.tf1 import variables_by_scope
 from show_attend_tell.support.errors import TrainingError
-from show_attend_tell.text.tokens import END
 from show_attend_tell.training import make_step
 from tests.helpers import ROOT, own_parts
 from tests.helpers.models import L, assert_close, tiny_batch, tiny_captioner, tiny_model

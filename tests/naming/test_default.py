@@ -12,10 +12,10 @@ from PIL import Image
 import show_attend_tell as sat
 from benchmarks.naming import naming_scores, stutters, subjects
 from show_attend_tell.captioning.run_folder import PRETRAINED
+from show_attend_tell.datasets.text.tokenizer import tokenize
 from show_attend_tell.naming import text_cache
 from show_attend_tell.naming.lexicon import Lexicon, description
 from show_attend_tell.naming.vocabulary import spelled
-from show_attend_tell.text.tokenizer import tokenize
 from tests.helpers import ROOT
 from tests.helpers.photos import write_photo_folder
 from tests.helpers.runs import start_cli

@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 from PIL import Image
 
-from show_attend_tell.photos.reading import read_photo
+from show_attend_tell.datasets.photos.reading import read_photo
 from show_attend_tell.serving.images import load_image
 from tests.helpers.photos import encoded, png_with_xmp, small_photo, stored_turned
 

@@ -7,7 +7,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from show_attend_tell import InputError, layers, load_encoder, sample_photos
-from show_attend_tell.photos.reading import read_photo
+from show_attend_tell.datasets.photos.reading import read_photo
 from show_attend_tell.serving import litert
 from tests.helpers import own_parts
 from tests.helpers.models import assert_close, tiny_captioner

@@ -4,7 +4,7 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 
 from show_attend_tell import load_encoder, sample_photos
-from show_attend_tell.photos.reading import read_photo
+from show_attend_tell.datasets.photos.reading import read_photo
 from show_attend_tell.serving.litert_conversion import quantizable, to_litert
 from tests.helpers.models import assert_close
 from tests.helpers.photos import small_photo

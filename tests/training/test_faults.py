@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from show_attend_tell import Captioner, train
 from show_attend_tell.cli import main
 from show_attend_tell.datasets.shapes import make_shapes
-from show_attend_tell.features.inputs import CachedGrids
+from show_attend_tell.encoders.features.inputs import CachedGrids
 from show_attend_tell.support.errors import TrainingError
 from show_attend_tell.training import checkpoints
 from show_attend_tell.training.stages import Run

@@ -6,7 +6,7 @@ from tests.helpers.models import assert_close
 from tests.helpers.runs import free_port, saved_weights, start_cli, train_command
 
 SMALL_SHARDS = """
-from show_attend_tell.features import cache
+from show_attend_tell.encoders.features import cache
 cache.SHARD_SIZE = 2
 """
 

@@ -25,7 +25,7 @@ if __name__ == "__main__":
     import numpy as np
 
     import show_attend_tell as sat
-    from show_attend_tell.features.inputs import CachedGrids
+    from show_attend_tell.encoders.features.inputs import CachedGrids
     from show_attend_tell.naming.lexicon import FOLDER, Lexicon
     from show_attend_tell.naming.text_cache import embedded
 

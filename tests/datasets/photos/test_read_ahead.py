@@ -1,6 +1,6 @@
 import threading
 
-from show_attend_tell.photos.read_ahead import one_ahead
+from show_attend_tell.datasets.photos.read_ahead import one_ahead
 
 
 def test_the_next_result_is_worked_out_while_the_caller_has_this_one():

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ..support.user_files import PICTURE, UserFile
+from ...support.user_files import PICTURE, UserFile
 from .figures import new_figure, save_figure
 
 _PANELS = {

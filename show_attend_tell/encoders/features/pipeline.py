@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 import tensorflow as tf
 
-from ..support.errors import InputError
-from ..support.progress import progress
-from ..text.tokens import NULL
-from ..text.vocabulary import Vocabulary
+from ...datasets.text.tokens import NULL
+from ...datasets.text.vocabulary import Vocabulary
+from ...support.errors import InputError
+from ...support.progress import progress
 from .batching import plan_by_count
 from .inputs import Inputs
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from show_attend_tell.features.batching import plan_batches, plan_by_count
+from show_attend_tell.encoders.features.batching import plan_batches, plan_by_count
 
 LENGTHS = np.random.default_rng(0).integers(5, 20, 600)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
-from ..support.errors import InputError
+from ...support.errors import InputError
 
 Photo = str | os.PathLike | bytes | Image.Image | np.ndarray
 

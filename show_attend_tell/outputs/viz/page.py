@@ -8,8 +8,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from ..support.files import PathLike
-from ..support.user_files import PAGE, UserFile
+from ...support.files import PathLike
+from ...support.user_files import PAGE, UserFile
 
 STYLE = Path(__file__).with_name("viewer.css")
 SCRIPT = Path(__file__).with_name("viewer.js")

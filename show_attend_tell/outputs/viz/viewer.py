@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..support.files import PathLike
+from ...support.files import PathLike
 from . import page
 from .shown import Shown
 

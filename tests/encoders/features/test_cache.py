@@ -12,9 +12,9 @@ import pytest
 import show_attend_tell as sat
 from show_attend_tell import InputError
 from show_attend_tell.encoders import encoder as encoder_module
-from show_attend_tell.features import cache as feature_cache
-from show_attend_tell.features.inputs import CachedGrids
-from show_attend_tell.features.pipeline import Batches
+from show_attend_tell.encoders.features import cache as feature_cache
+from show_attend_tell.encoders.features.inputs import CachedGrids
+from show_attend_tell.encoders.features.pipeline import Batches
 from tests.helpers.models import assert_close
 from tests.helpers.photos import encoded, small_photo
 
@@ -130,7 +130,7 @@ def test_two_workers_encode_each_photo_once_between_them(setup, monkeypatch):
 DYING_WORKER = """
 import os, pathlib, signal, sys
 import show_attend_tell as sat
-from show_attend_tell.features import cache
+from show_attend_tell.encoders.features import cache
 cache.SHARD_SIZE, encoder = 2, sat.load_encoder("pixels")
 photos, encode_each = list(map(pathlib.Path, sys.argv[1:])), encoder.encode_each
 encoder.encode_each = lambda some, flip: (

@@ -4,11 +4,11 @@ import dataclasses
 
 import tensorflow as tf
 
-from ..datasets.dataset import CaptionDataset
-from ..encoders import Encoder, load_encoder
-from ..support.errors import InputError
-from ..support.progress import say
-from ..text.vocabulary import Vocabulary
+from ...datasets.dataset import CaptionDataset
+from ...datasets.text.vocabulary import Vocabulary
+from ...support.errors import InputError
+from ...support.progress import say
+from .. import Encoder, load_encoder
 from .inputs import CachedGrids, Inputs, ResizedPhotos
 from .pipeline import Batches
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image, ImageDraw, ImageFont
 
-from ..support.files import PathLike
-from ..support.user_files import PICTURE, UserFile, check_outputs
+from ...support.files import PathLike
+from ...support.user_files import PICTURE, UserFile, check_outputs
 from .figures import new_figure, save_figure
 from .fonts import families_for, file_for
 from .shown import Shown

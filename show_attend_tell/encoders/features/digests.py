@@ -6,10 +6,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..photos.reading import check_file
-from ..support import files
-from ..support.errors import InputError
-from ..support.progress import progress
+from ...datasets.photos.reading import check_file
+from ...support import files
+from ...support.errors import InputError
+from ...support.progress import progress
 
 FORMAT_VERSION = 1
 

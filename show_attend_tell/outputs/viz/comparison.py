@@ -3,12 +3,12 @@
 import html
 from collections.abc import Sequence
 
-from ..datasets.dataset import Example
-from ..metrics.comparison import Comparison
-from ..photos.preview import preview
-from ..photos.reading import read_photo
-from ..support.errors import InputError
-from ..support.files import PathLike
+from ...datasets.dataset import Example
+from ...datasets.photos.preview import preview
+from ...datasets.photos.reading import read_photo
+from ...metrics.comparison import Comparison
+from ...support.errors import InputError
+from ...support.files import PathLike
 from . import page
 
 PHOTOS = 12  # for each side

@@ -7,8 +7,8 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from PIL import Image
 
 from show_attend_tell import Caption
-from show_attend_tell.viz import fonts
-from show_attend_tell.viz.attention import attention_sheet
+from show_attend_tell.outputs.viz import fonts
+from show_attend_tell.outputs.viz.attention import attention_sheet
 from tests.helpers.photos import encoded, small_photo
 
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageFile
 
 from show_attend_tell import InputError
-from show_attend_tell.photos.reading import MAX_FILE_BYTES, read_photo, read_upright
+from show_attend_tell.datasets.photos.reading import MAX_FILE_BYTES, read_photo, read_upright
 from tests.helpers.photos import encoded, png_with_xmp, small_photo, stored_turned
 
 PALETTE = small_photo().quantize(64)
@@ -119,8 +119,8 @@ def test_huge_and_endless_files_are_refused_unread(tmp_path):
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
 def test_a_large_photo_is_shrunk_as_it_is_read_and_keeps_its_size(kind, monkeypatch):
-    monkeypatch.setattr("show_attend_tell.photos.reading.LARGE_PIXELS", 100_000)
-    monkeypatch.setattr("show_attend_tell.photos.reading.REDUCED_SIDE", 100)
+    monkeypatch.setattr("show_attend_tell.datasets.photos.reading.LARGE_PIXELS", 100_000)
+    monkeypatch.setattr("show_attend_tell.datasets.photos.reading.REDUCED_SIDE", 100)
     decoded, load = set(), ImageFile.ImageFile.load
     monkeypatch.setattr(ImageFile.ImageFile, "load", lambda x: decoded.add(x.size) or load(x))
     large = PHOTO.resize((600, 400))

@@ -22,10 +22,10 @@ from typing import NamedTuple
 import filelock
 import numpy as np
 
-from ..encoders import Encoder
-from ..support import files
-from ..support.errors import InputError
-from ..support.progress import progress, say
+from ...support import files
+from ...support.errors import InputError
+from ...support.progress import progress, say
+from .. import Encoder
 from .digests import photo_digests
 
 FORMAT_VERSION = 1

@@ -8,8 +8,8 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from PIL import ExifTags, Image
 
-from ..support.errors import InputError
-from ..support.user_files import UserFile
+from ...support.errors import InputError
+from ...support.user_files import UserFile
 
 
 class _Figure(Figure):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..datasets.dataset import Example
-from ..encoders import Encoder
-from ..photos.reading import read_photo
-from ..support.errors import InputError
-from ..support.progress import progress, say
+from ...datasets.dataset import Example
+from ...datasets.photos.reading import read_photo
+from ...support.errors import InputError
+from ...support.progress import progress, say
+from .. import Encoder
 from .cache import FeatureCache
 
 

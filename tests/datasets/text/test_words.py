@@ -2,7 +2,7 @@ import pytest
 
 import show_attend_tell as sat
 from show_attend_tell import InputError, Vocabulary
-from show_attend_tell.text.markers import without_markers
+from show_attend_tell.datasets.text.markers import without_markers
 from tests.helpers import FIXTURES
 
 SPECIAL = ["<NULL>", "<START>", "<END>", "<UNK>"]

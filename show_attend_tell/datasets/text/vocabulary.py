@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ..support.errors import InputError
-from ..support.files import PathLike
+from ...support.errors import InputError
+from ...support.files import PathLike
 from .scripts import close_gaps, count_characters, lack_spaces, space_characters
 from .tokenizer import DOTTED_I, tokenize
 from .tokens import END, NULL, START

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-from ..support.errors import InputError
+from ...support.errors import InputError
 
 
 def one_ahead(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

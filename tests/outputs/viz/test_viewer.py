@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from show_attend_tell import Caption
-from show_attend_tell.viz.viewer import Card, write_page
+from show_attend_tell.outputs.viz.viewer import Card, write_page
 from tests.helpers.photos import encoded, small_photo
-from tests.viz.browser import chromium, lit
+from tests.outputs.viz.browser import chromium, lit
 
 MARKUP = '<img src=x onerror="window.ran=1">&amp;'
 PEAKS = [(2, 3), (10, 12), (7, 0)]

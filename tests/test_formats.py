@@ -13,6 +13,7 @@ import tensorflow as tf
 from show_attend_tell import Captioner, InputError, load_dataset, sample_photos, train
 from show_attend_tell.encoders import traced
 from tests.helpers import FIXTURES, own_parts
+from tests.helpers.docs import DotGRU
 from tests.helpers.marks import first_is_quick
 from tests.helpers.models import assert_close
 
@@ -135,3 +136,44 @@ def test_the_coco_model_gives_the_captions_of_release_2():
     }
     captions = Captioner.load("coco").caption(sample_photos())
     assert {c.text: c.score for c in captions} == pytest.approx(expected, abs=1e-3)
+
+
+DECODERS = ["show-attend-tell", "adaptive", "up-down", "transformer", "own"]
+
+
+@pytest.fixture
+def release_3(tmp_path, monkeypatch):
+    """The same for the third release."""
+    monkeypatch.chdir(shutil.copytree(FIXTURES / "release_3", tmp_path / "copy"))
+    monkeypatch.setenv("SAT_CACHE_DIR", "cache")
+    return np.load("expected.npz")
+
+
+@pytest.mark.parametrize("name", first_is_quick(DECODERS))
+def test_a_keras_file_of_release_3_searches_and_trains_as_it_did(name, release_3):
+    model = keras.models.load_model(f"{name}.keras")
+    batch = release_3["features"], release_3["captions"]
+    out = model.generate(batch[0], 2, 5)
+    model.train_on_batch(*batch)
+    expected = [release_3[f"{name}/{x}"] for x in ("tokens", "scores", "loss")]
+    assert_close([out.tokens, out.scores, model.caption_loss(*batch, training=False)], expected)
+
+
+@pytest.mark.parametrize("name", first_is_quick(DECODERS))
+def test_a_run_folder_of_release_3_gives_the_same_results(name, release_3):
+    captioner = Captioner.load(name)
+    assert isinstance(captioner.model.decoder, DotGRU) == (name == "own")
+    said, [written] = (
+        captioner.explain("photos/0.png", "a red circle"),
+        captioner.caption("photos/0.png"),
+    )
+    expected = [release_3[f"{name}/{x}"] for x in ("explained", "alphas", "caption")]
+    assert_close([said.score, said.alphas[0], written.score], expected)
+
+
+@pytest.mark.parametrize("run", first_is_quick(["fine-tuning", "stopped", "stopped-transformer"]))
+def test_a_stopped_run_of_release_3_resumes_from_its_cache_to_the_same_model(run, release_3, cli):
+    status, _, err = cli("train", "photos", "--config", f"{run}.json", "--out", run)
+    assert (status, "Resuming from step 4 " in err, "Encoding" in err) == (0, True, False)
+    score = Captioner.load(run).explain("photos/0.png", "a red circle").score
+    assert_close(score, release_3[f"{run}/score"])

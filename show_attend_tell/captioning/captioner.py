@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,6 +103,7 @@ class Captioner:
         self.length_penalty = checked.length_penalty
         self.no_repeat_ngram = checked.no_repeat_ngram
         self.naming = Lexicon.read() if naming is True else naming or None
+        self.trained_on: dict[str, Any] = {}  # for the model card
         self._made: tuple[tuple, Writer] | None = None
         self.writer()  # refuses a model that cannot name
 
@@ -227,11 +228,26 @@ class Captioner:
         return FORMATS[format](Parts(self.encoder, self.writer(), search), Path(folder), **own)
 
     def save(
-        self, folder: PathLike, *, half_precision: bool = False, self_contained: bool = False
+        self,
+        folder: PathLike,
+        *,
+        half_precision: bool = False,
+        self_contained: bool = False,
+        data: str | None = None,
+        scores: Mapping[str, float] | None = None,
     ) -> None:
-        """Write a run folder. It names a published encoder, or with `self_contained` holds it."""
+        """Write a run folder. It names a published encoder, or with `self_contained` holds it.
+
+        Its model card tells of `data`, which is what it was trained on, and of its val `scores`.
+        """
+        if data:
+            self.trained_on = {
+                "data": data,
+                "scores": {k: float(x) for k, x in (scores or {}).items()},
+            }
         check_output_folder(Path(folder), EXPORTS["run"] if self_contained else SAVED)
         rest = {"decoding": self._decoding(), "vocabulary": self.vocabulary.words}
+        rest |= {"trained_on": self.trained_on}
         rest |= {"naming": own_names.to_json(self.naming)} if self.naming else {}
         storage.save(Path(folder), self.encoder, self.model, rest, half_precision, self_contained)
 
@@ -243,20 +259,24 @@ class Captioner:
         encoder_weights: PathLike | None = None,
         int8: bool = False,
         names: Iterable[str] | None = None,
+        naming: bool | None = None,
     ) -> "Captioner":
         """A run folder's model, or a bundled one: "named" (the default), "coco" or "flickr8k".
 
         `encoder_weights` is a local copy of those. With `int8`, photos are encoded faster on a CPU.
-        `names` are more things for it to name, as in `with_names`.
+        `names` are more things for it to name, as in `with_names`. With `naming=False`, the decoder
+        writes alone, in its own words.
         """
-        folder = run_folder.locate(run, encoder_weights)
+        folder = run_folder.locate(run)
         manifest = run_folder.read_manifest(folder)
         encoder, model = storage.load(folder, manifest, encoder_weights)
         encoder = encoder.in_int8() if int8 else encoder
         with storage.blamed_on(folder):
-            naming = own_names.from_json(manifest["naming"]) if "naming" in manifest else None
-            rest = manifest["decoding"] | ({"naming": naming} if naming else {})
+            is_saved = "naming" in manifest and naming is not False
+            lexicon = own_names.from_json(manifest["naming"]) if is_saved else naming
+            rest = manifest["decoding"] | {"naming": lexicon}
             captioner = cls(encoder, model, Vocabulary(manifest["vocabulary"]), **rest)
+        captioner.trained_on = manifest.get("trained_on", {})
         return captioner if names is None else captioner.with_names(names)
 
     def _decoding(self) -> dict[str, Any]:

@@ -27,13 +27,10 @@ MANIFEST = "run.json"
 _SECTIONS = {"model": dict, "encoder": dict, "decoding": dict, "weights": dict, "vocabulary": list}
 
 
-def locate(run: files.PathLike | None, encoder_weights: files.PathLike | None = None) -> Path:
+def locate(run: files.PathLike | None) -> Path:
     """The folder of a run, or of a bundled model. A run of one's own wins over a bundled name."""
-    if run is None:  # weights for DINOv2 alone can only be meant for the Flickr8k model
-        joined = encoder_weights is None or Path(encoder_weights, "siglip2-base").exists()
-        return PRETRAINED / ("named" if joined else "flickr8k")
-    if run == "bundled":
-        return PRETRAINED / "flickr8k"
+    if run is None:
+        return PRETRAINED / "named"
     if run in BUNDLED and not any(Path(run, name).exists() for name in (MANIFEST, RECORD)):
         return PRETRAINED / run
     return Path(run)
@@ -60,6 +57,12 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
         if (folder / RECORD).exists():
             cause = "its training has not finished an epoch yet"
+        elif folder.suffix == ".keras":
+            cause = (
+                "a .keras file has only the decoder. Open it with model = keras.models.load_model"
+                "(path), and give it the encoder and the vocabulary that it was trained with: "
+                "Captioner(encoder, model, vocabulary).save(folder) writes a run folder"
+            )
         elif len(folder.parts) == 1:
             cause += f" (the bundled models are {', '.join(BUNDLED)})"
         raise InputError(f"{folder} does not hold a trained model: {cause}")

@@ -28,6 +28,13 @@ def add_model_arguments(parser: argparse.ArgumentParser, int8: bool = True) -> N
     add = parser.add_argument
     add("--model", metavar="RUN", help="a run folder, named (the default), coco or flickr8k")
     add_names_argument(parser)
+    add(
+        "--no-naming",
+        dest="naming",
+        action="store_const",
+        const=False,
+        help="let the decoder write alone, with no names and no tags",
+    )
     add("--encoder-weights", metavar="PATH", help="a local copy of the encoder's weights")
     add_import_argument(parser)
     if int8:
@@ -64,10 +71,13 @@ def load_captioner(
 ) -> "Captioner":
     """With `quiet`, the device is named only on a machine that has a GPU."""
     weights = getattr(arguments, "encoder_weights", None)
-    read_manifest(locate(model, weights))  # a mistyped folder need not wait for TensorFlow
+    read_manifest(locate(model))  # a mistyped folder need not wait for TensorFlow
     names_file = getattr(arguments, "names", None)
     names = read_names(names_file) if names_file else []
     int8 = getattr(arguments, "int8", False)
+    naming = getattr(arguments, "naming", None)
+    if names and naming is False:
+        arguments.parser.error("--names has no effect with --no-naming")
     gc.disable()  # loading makes millions of objects, and next to no garbage
     try:
         with contextlib.nullcontext() if arguments.modules else optional_packages_hidden():
@@ -78,7 +88,7 @@ def load_captioner(
         if has_gpu() or not quiet:
             say(describe_device(int8=int8))
         import_modules(arguments.modules)
-        captioner = Captioner.load(model, encoder_weights=weights, int8=int8)
+        captioner = Captioner.load(model, encoder_weights=weights, int8=int8, naming=naming)
     finally:
         gc.freeze()
         gc.enable()

@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.format == "run" and options:
         arguments.parser.error(f"--{min(options).replace('_', '-')} has no effect on a run folder")
     if arguments.format == "run" and Path(arguments.folder, MANIFEST).exists():
-        source = locate(arguments.model, arguments.encoder_weights)
+        source = locate(arguments.model)
         if not (source.exists() and source.samefile(arguments.folder)):
             raise InputError(f"{arguments.folder} already holds another model")
     check_output_folder(Path(arguments.folder), EXPORTS[arguments.format])

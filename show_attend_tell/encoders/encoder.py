@@ -197,6 +197,11 @@ class Encoder:
         """The weights of the last `tuned_blocks` blocks, and of whatever follows them."""
         return self.network.last_blocks(self.tuned_blocks)
 
+    def check_storable(self) -> None:
+        """Refuse now what a run folder could not bring back."""
+        if saved := self.network.record.get("keras"):
+            from_keras.check_storable(saved, self.image_size)
+
     def describe(self) -> dict[str, Any]:
         """What a run folder records of its encoder."""
         return {

@@ -1,5 +1,7 @@
 """The models that ship with the package."""
 
+import json
+
 import pytest
 
 import show_attend_tell as sat
@@ -36,13 +38,10 @@ def test_flickr8k_gives_the_first_release_s_captions(flickr8k):
 
 def test_what_each_name_means(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for folder in ("flickr8k", "dino", "both/siglip2-base"):  # the first stands for the data set
-        (tmp_path / folder).mkdir(parents=True)
-    assert locate(None) == locate("named") == locate(None, "both") == PRETRAINED / "named"
+    (tmp_path / "flickr8k").mkdir()  # stands for the data set
+    assert locate(None) == locate("named") == PRETRAINED / "named"
     assert locate("coco") == PRETRAINED / "coco"
-    assert (
-        locate("bundled") == locate("flickr8k") == locate(None, "dino") == PRETRAINED / "flickr8k"
-    )
+    assert locate("flickr8k") == PRETRAINED / "flickr8k"
     (tmp_path / "flickr8k" / "run.json").touch()
     assert locate("flickr8k").absolute() == tmp_path / "flickr8k"
 
@@ -52,3 +51,9 @@ def test_each_is_small_and_has_a_model_card(name):
     sizes = {file.name: file.stat().st_size for file in (PRETRAINED / name).iterdir()}
     assert "README.md" in sizes
     assert sum(sizes.values()) <= 20e6
+
+
+def test_without_naming_the_decoder_writes_alone(cli):
+    status, out, _ = cli("caption", sat.sample_photos()[2], "--no-naming", "--json")
+    said = json.loads(out)
+    assert (status, "cat" in said["caption"].split(), "tags" in said) == (0, True, False)

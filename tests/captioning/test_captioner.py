@@ -116,3 +116,9 @@ def test_boxes_are_in_the_upright_photo_s_pixels():
     for box, alpha in zip(caption.boxes, caption.alphas, strict=True):
         [row], [column] = np.nonzero(alpha)
         assert box.tolist() == [100 * column, 50 * row, 100 * column + 100, 50 * row + 50]
+
+
+def test_a_keras_file_is_told_what_it_lacks(captioner, tmp_path):
+    captioner.model.save(tmp_path / "decoder.keras")
+    with pytest.raises(InputError, match=r"decoder\.keras .*load_model.*Captioner\(encoder, model"):
+        Captioner.load(tmp_path / "decoder.keras")

@@ -64,6 +64,7 @@ class CaptionDataset:
     missing: tuple[str, ...] = ()  # photos that have captions, and were not found
     skipped: tuple[str, ...] = ()  # other things left out, each with its place and cause
     account: tuple[str, ...] = ()  # the files and columns that were used, and those passed over
+    split_by_lot: bool = False  # the data came with no splits of its own
 
     def __getitem__(self, split: str) -> list[Example]:
         name = split_name(split) or split
@@ -101,6 +102,17 @@ class CaptionDataset:
         say(f"There is no val split, so {size:,} photos of train are held out as one")
         order = shuffled(train, seed=0)
         splits = {**self.splits, "train": order[size:], "val": order[:size]}
+        return dataclasses.replace(self, splits=splits)
+
+    def with_test(self) -> "CaptionDataset":
+        """If the splits are by lot, a copy whose train gives up as many photos to test as val has.
+
+        Only a large set is loaded so, but a stopped run may have begun on a small one split so.
+        """
+        train, size = self.splits.get("train", []), len(self.splits.get("val", []))
+        if not self.split_by_lot or "test" in self.splits or len(train) + size < 10:
+            return self
+        splits = {**self.splits, "train": train[size:], "test": train[:size]}
         return dataclasses.replace(self, splits=splits)
 
     def in_two_splits(self) -> list[str]:

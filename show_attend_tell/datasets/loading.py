@@ -15,6 +15,8 @@ from .source import Source
 from .splits import apply_split_lists, split_by_folder, split_by_lot
 from .text.scripts import BY_CHARACTER_NOTICE, lack_spaces
 
+LEAST_FOR_TEST = 10  # photos
+
 
 def load_dataset(
     data: PathLike,
@@ -32,7 +34,7 @@ def load_dataset(
         data: a folder, a captions file, "tfds:NAME", or "shapes".
         images: the photos' folder, if they are not beside the captions or in a usual place.
         encoding: the text's, if it is not Unicode and the guess is wrong.
-        seed: fixes the split by photo, 80/10/10, of data that comes with none.
+        seed: fixes the split by photo of data that comes with none.
         caption_column, image_column, split_column: override the choice of a column, by its name
             or by its number from 1. A field inside another is "outer.inner".
     """
@@ -46,7 +48,9 @@ def load_dataset(
         account.append("The splits are those of the photos' folders")
     parts = by_folder or ({"train": unsplit} if groups else split_by_lot(unsplit, seed))
     splits = {x: members for x in SPLITS if (members := groups.get(x, []) + parts.get(x, []))}
-    return CaptionDataset(splits, sources[0].table.format, missing, tuple(skipped), tuple(account))
+    notes = missing, tuple(skipped), tuple(account)
+    dataset = CaptionDataset(splits, sources[0].table.format, *notes, not (by_folder or groups))
+    return dataset.with_test() if len(unsplit) >= LEAST_FOR_TEST else dataset
 
 
 def load_captions(

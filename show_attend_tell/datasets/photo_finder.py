@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..support.errors import InputError
-from .listing import walk
+from .listing import list_files
 from .names import split_in, split_of_folder
 from .photo_names import NameIndex, PhotoName, is_url, linked_path, parse
 from .source import Row, Source, by_photo
@@ -102,9 +102,11 @@ class PhotoFinder:
     def _index(self) -> NameIndex[str]:
         """Each file's path under the root. Its name may leave out `images/` and the like."""
         named = []
-        for parts, files in walk(self._root, lambda top: self._anywhere or _is_usual(top)):
-            inner = list(itertools.dropwhile(_USUAL_FOLDER.fullmatch, parts))
-            named += [("/".join([*inner, file]), "/".join([*parts, file])) for file in files]
+        root = Path(self._root)
+        for file in list_files(root, lambda top: self._anywhere or _is_usual(top)):
+            parts = file.parts[len(root.parts) :]
+            inner = itertools.dropwhile(_USUAL_FOLDER.fullmatch, parts[:-1])
+            named.append(("/".join([*inner, file.name]), "/".join(parts)))
         return NameIndex(pair for pair in named if self._anywhere or "/" in pair[1])
 
 

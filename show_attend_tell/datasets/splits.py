@@ -63,5 +63,4 @@ def split_by_folder(examples: list[Example]) -> dict[str, list[Example]] | None:
 
 def split_by_lot(examples: list[Example], seed: int) -> dict[str, list[Example]]:
     order, size = shuffled(examples, seed), held_out_count(len(examples))
-    test = size if len(examples) >= 10 else 0
-    return {"val": order[:size], "test": order[size : size + test], "train": order[size + test :]}
+    return {"val": order[:size], "train": order[size:]}

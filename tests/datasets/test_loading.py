@@ -9,6 +9,7 @@ import tensorflow_datasets as tfds
 
 import show_attend_tell as sat
 from show_attend_tell import InputError
+from show_attend_tell.cli.split import chosen_split
 from tests.datasets.files import lay_out
 from tests.helpers.models import tiny_model
 from tests.helpers.photos import encoded, small_photo
@@ -110,9 +111,44 @@ def test_the_split_is_by_photo_seeded_and_independent_of_row_order(tmp_path):
     )
     first, second = (sat.load_dataset(tmp_path / name) for name in ("a.csv", "b.csv"))
     assert photos_of(first, tmp_path) == photos_of(second, tmp_path)
-    assert [len(first[split]) for split in ("train", "val", "test")] == [24, 3, 3]
+    assert [len(first[split]) for split in first.splits] == [24, 3, 3]
     assert sum(len(first.captions(split)) for split in first.splits) == len(rows)
     assert first["val"] != sat.load_dataset(tmp_path / "a.csv", seed=1)["val"]
+
+
+def unsplit(folder, count):
+    rows = "\n".join(f"{i}.jpg,It is photo {i} here" for i in range(count))
+    return sat.load_dataset(
+        lay_out(folder, {"a.csv": rows} | {f"{i}.jpg": "" for i in range(count)})
+    )
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(2, [2]), (9, [8, 1]), (500, [400, 50, 50])])
+def test_only_a_large_set_gives_up_photos_to_a_test_split(count, sizes, tmp_path):
+    data = unsplit(tmp_path, count)
+    assert (list(map(len, data.splits.values())), data.split_by_lot) == (sizes, True)
+
+
+@pytest.mark.parametrize(
+    ("count", "fingerprint"), [(9, "1c5131751660"), (52, "465cb0786f62"), (500, "00e9e11b8146")]
+)
+def test_a_stopped_run_finds_the_split_that_it_began_with(count, fingerprint, tmp_path):
+    """The fingerprints are those of commit b0b6f52."""
+    assert unsplit(tmp_path, count).with_test().fingerprint()[:12] == fingerprint
+
+
+@pytest.mark.parametrize(
+    ("count", "is_learned", "chosen"),
+    [(9, False, 9), (9, True, 9), (500, False, 500), (500, True, 50)],
+)
+def test_a_set_with_no_splits_is_scored_whole_unless_that_would_leak(
+    count, is_learned, chosen, tmp_path, capsys
+):
+    data = unsplit(tmp_path / "data", count)
+    lay_out(tmp_path, {"run/training.json": {"data": data.fingerprint() * is_learned}})
+    assert len(chosen_split(data, None, ["named", str(tmp_path / "run")])[1]) == chosen
+    assert ("was trained on" in capsys.readouterr().err) == (is_learned and count == 9)
+    assert chosen_split(data, "val")[1] == data["val"]
 
 
 def test_inspect_shows_what_was_understood(cli, tmp_path):

@@ -24,7 +24,7 @@ REDUCED_SIDE = 1024
 MAX_FILE_BYTES = 2 * 1024**3
 SUFFIXES = (
     ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".gif", ".webp", ".tif", ".tiff", ".bmp", ".heic",
-    ".heif", ".avif", ".ppm", ".pgm",
+    ".heif", ".hif", ".avif", ".ppm", ".pgm",
 )  # fmt: skip
 # Not every format that Pillow knows: some, such as EPS, are programs.
 _FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "TIFF", "BMP", "PPM", "AVIF", "HEIF")

@@ -2,11 +2,15 @@
 
 import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any
 
 from tqdm import tqdm
 
 LOG_SECONDS = 20
+
+# Whoever sets this to a list gets a copy of what is said in its own thread, as the app does.
+heard: ContextVar[list[str]] = ContextVar("heard")
 
 
 class _LoggedBar(tqdm):
@@ -33,4 +37,5 @@ def progress(items: Iterable | None, description: str, **options: Any) -> tqdm:
 
 
 def say(message: str) -> None:
+    heard.get([]).append(message)
     tqdm.write(message, file=sys.stderr)

@@ -165,10 +165,17 @@ def test_other_code_pages_are_guessed_aloud(read, caption, encoding, capsys):
     ]
 
 
+@pytest.mark.parametrize("encoding", ["ascii", "utf-8", "no-such-thing"])
+def test_an_encoding_that_does_not_fit_is_refused(read, encoding):
+    with pytest.raises(InputError, match=f"--encoding {encoding} does not fit"):
+        read("a.jpg,Un café".encode("cp1252"), encoding)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "the file is empty"),
+        (b"\xef\xbb\xbf", "the file is empty"),
         ("image,caption\n", "it has no rows"),
         ("a.jpg\tA dog runs\tBy Jo Smith\n", "the columns '2', '3' could each be the captions"),
         (
@@ -183,9 +190,9 @@ def test_other_code_pages_are_guessed_aloud(read, caption, encoding, capsys):
         ('{"image": "a.jpg", "text": "x"}\n{"image": ', "line 2: not valid JSON"),
         ('{"a.jpg": "x", "a.jpg": "y"}', "the key 'a.jpg' is there twice"),
         ('{"images": [], "annotations": [{"bbox": []}]}', "Is this COCO's captions file"),
-        ("a.jpg,A dog".encode("utf-16-le"), "line 1: it has NUL bytes.*--encoding"),
+        ("a.jpg,A dog".encode("utf-16-le"), "it has NUL bytes.*--encoding"),
         ("image,caption\na.jpg,A d\0\0g", "line 2: it has NUL bytes"),
-        pytest.param(f"a.jpg,A dog,{chr(0) * 512}x", "line 1: it has NUL bytes", id="sector"),
+        pytest.param(f"a.jpg,A dog,{chr(0) * 512}x", "it has NUL bytes", id="sector"),
         (b"PK\x03\x04", "an archive that was not unpacked"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
         (b"PAR1\x15\x04", "this Parquet file cannot be read"),

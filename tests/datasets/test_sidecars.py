@@ -119,3 +119,11 @@ def test_google_takeout_s_names(tmp_path):
     }
     lay_out(tmp_path, files | photos(f"2023/a.jpg 2023/a(1).jpg 2024/{long} 2024/d.jpg"))
     assert captions_of(sat.load_dataset(tmp_path)) == {"a.jpg": [A], "a(1).jpg": [B], long: [C]}
+
+
+def test_a_text_sidecar_past_the_limit_costs_only_its_photo(tmp_path, capsys):
+    files = {"a.txt": A, "b.txt": "a dog\n" * 20_000, "c.txt": ""}
+    data = sat.load_dataset(lay_out(tmp_path, PHOTOS | files))
+    assert captions_of(data) == {"a.jpg": [A]}
+    assert data.skipped[0].endswith("b.txt: it is past the limit of 100,000 bytes")
+    assert not capsys.readouterr().err

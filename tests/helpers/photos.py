@@ -2,6 +2,7 @@
 
 import io
 
+import pillow_heif
 from PIL import Image, PngImagePlugin
 
 from show_attend_tell import sample_photos
@@ -14,6 +15,12 @@ def small_photo(index=0):
 def encoded(image, kind, **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def heif(image, **options):
+    file = io.BytesIO()
+    pillow_heif.from_pillow(image).save(file, **options)
     return file.getvalue()
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from ..table import Table
 from .file import File
 
-_BESIDE_THE_CAPTION = ("tags", "boxes", "other_samples", "unknown_words")
+_BESIDE_THE_CAPTION = ("tags", "boxes", "other_samples", "unknown_words", "author")
 
 
 def read_model_output(file: File) -> list[Table]:
@@ -25,8 +25,11 @@ def read_model_output(file: File) -> list[Table]:
 
 def _is_captioned(record: Any) -> bool:
     """The score is a log-probability, which tells it from a rating in someone's data."""
-    has_keys = isinstance(record, dict) and record.keys() >= {"image", "caption", "score"}
-    return has_keys and isinstance(record["score"], float) and record["score"] <= 0
+    if not (isinstance(record, dict) and record.keys() >= {"image", "caption", "score"}):
+        return False
+    return record.get("author") == "person" or (
+        isinstance(record["score"], float) and record["score"] <= 0
+    )
 
 
 def _has_only(record: Any, *keys: str) -> bool:

@@ -12,7 +12,7 @@ from ..dataset import split_name
 from ..names import caption_rank, split_in, split_of_folder
 from ..photo_names import EXTENSION, VIDEO_OR_RAW
 from ..table import Table
-from .text import read_json, read_text
+from .text import MAX_SIDECAR_BYTES, read_json, read_text
 from .xmp import read_description
 
 TEXT, METADATA = (".txt", ".caption"), (".json", ".xmp")
@@ -98,7 +98,7 @@ def _read(file: Path, encoding: str | None, table: Table, among_captions: bool) 
     if _is(file, ".json"):
         value = read_json(file, encoding)
         return value[0] if isinstance(value, list) and len(value) == 1 else value  # as exiftool's
-    text = read_text(file, encoding)
+    text = read_text(file, encoding, limit=MAX_SIDECAR_BYTES)
     if not table.notices and _PARAGRAPHS.search(text):
         table.warn(
             f"some files, such as {file.name}, have paragraphs. Each line is read as a caption of "

@@ -15,6 +15,7 @@ from ...support.progress import say
 from ..table import MAX_NESTING, check_limit
 
 MAX_FILE_BYTES = 2 * 1024**3  # COCO's captions take 90 MB, and Karpathy's file 145 MB
+MAX_SIDECAR_BYTES = 100_000  # a long description takes 5,000
 MAX_BROKEN_LINES = 100
 
 ARCHIVE = "an archive that was not unpacked. Unpack it first"
@@ -45,46 +46,40 @@ def read_head(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """Those of a file that should hold text."""
     head = read_head(path)
     for signature, kind in _NOT_TEXT.items():
         if re.match(signature, head, re.DOTALL):
             raise InputError(f"{path}: this is {kind}")
-    check_limit(path.stat().st_size, MAX_FILE_BYTES, "bytes", f"{path}: it")
+    check_limit(path.stat().st_size, limit, "bytes", f"{path}: it")
     return path.read_bytes()
 
 
-def read_text(path: Path, encoding: str | None = None, remedy: str = "give --encoding") -> str:
+def read_text(
+    path: Path,
+    encoding: str | None = None,
+    remedy: str = "give --encoding",
+    limit: int = MAX_FILE_BYTES,
+) -> str:
     """The text, with "\\n" for every kind of line end. A guessed encoding is announced."""
+    content = read_bytes(path, limit)
+    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16):  # which UnicodeDammit calls a failure
+        return ""
+    decoded = UnicodeDammit(content, user_encodings=[encoding or "utf-8"])
+    if decoded.tried_encodings[1:]:
+        if encoding:
+            raise InputError(f"{path}: --encoding {encoding} does not fit it")
+        guess = decoded.original_encoding
+        say(f"{path} is not UTF-8, and was read as {guess}. If that is wrong, {remedy}")
     # Files that were joined have a byte order mark in the middle; DOS ends a file with Ctrl-Z.
-    text = _decoded(path, encoding, remedy).replace("\ufeff", "").rstrip("\0\x1a")
+    text = str(decoded.unicode_markup).replace("\ufeff", "").rstrip("\0\x1a")
     # A few NULs may stand in a cell, as in a camera's serial number. A lost sector has 512.
     if "\0" in text[:4] or "\0" * 512 in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
-            f"{path}, line {line}: it has NUL bytes, so it is damaged or not text. If it is "
-            f"in utf-16-le, {remedy}"
+            f"{path}: it has NUL bytes, so it is damaged or not text. If it is utf-16-le, {remedy}"
         )
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _decoded(path: Path, encoding: str | None, remedy: str) -> str:
-    content = read_bytes(path)
-    if content in (b"", codecs.BOM_UTF8):
-        return ""
-    if encoding:
-        try:
-            return content.decode(encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"{path}: --encoding {encoding} does not fit: {error}") from None
-    found = UnicodeDammit(content, user_encodings=["utf-8"])
-    if found.unicode_markup is None or found.contains_replacement_characters:
-        raise InputError(f"{path}: its encoding is unknown, so {remedy}")
-    if not str(found.original_encoding).startswith("utf"):
-        guess = found.original_encoding
-        say(f"{path} is not UTF-8, and was read as {guess}. If that is wrong, {remedy}")
-    return found.unicode_markup
 
 
 def read_json(path: Path, encoding: str | None = None) -> Any:

@@ -1,15 +1,17 @@
 import os
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
-import pillow_heif
 import pytest
 from PIL import Image, ImageFile
 
 from show_attend_tell import InputError
 from show_attend_tell.datasets.photos.reading import MAX_FILE_BYTES, read_photo, read_upright
-from tests.helpers.photos import encoded, png_with_xmp, small_photo, stored_turned
+from tests.helpers import FIXTURES
+from tests.helpers.photos import encoded, heif, png_with_xmp, small_photo, stored_turned
 
 PALETTE = small_photo().quantize(64)
 PHOTO = PALETTE.convert("RGB")
@@ -36,8 +38,7 @@ def lossless_forms():
         yield from (
             encoded(stored, kind, exif=exif, lossless=True) for kind in ("PNG", "WEBP", "TIFF")
         )
-    pillow_heif.register_heif_opener()
-    yield encoded(PHOTO, "HEIF", quality=-1, chroma=444, matrix_coefficients=0)
+    yield heif(PHOTO, quality=-1, chroma=444, matrix_coefficients=0)
 
 
 def test_one_photo_saved_losslessly_in_any_way_gives_one_caption(captioner, tmp_path):
@@ -118,6 +119,36 @@ def test_huge_and_endless_files_are_refused_unread(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_a_camera_s_photo_is_read_past_pillow_s_own_limit(kind, monkeypatch):
+    content = encoded(PHOTO, kind)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert read_photo(content).shape == (40, 60, 3)
+    with pytest.raises(InputError, match="exceeds limit of 200 pixels"):
+        read_photo(encoded(PHOTO, "BMP"))
+
+
+HOST = """
+import csv, sys, warnings, numpy, imagecodecs
+from PIL import Image, ImageFile, PngImagePlugin
+Image.init()
+def settings():
+    limits = Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK, csv.field_size_limit()
+    return limits, ImageFile.LOAD_TRUNCATED_IMAGES, list(warnings.filters), list(Image.OPEN)
+before = settings()
+import show_attend_tell as sat
+from show_attend_tell.datasets.photos.reading import read_photo
+read_photo(sat.load_dataset(sys.argv[1])["train"][0].photo)
+assert settings() == before
+"""
+
+
+def test_the_host_s_settings_stay_as_they_are(tmp_path):
+    (tmp_path / "a.heic").write_bytes(heif(PHOTO))
+    (tmp_path / "a.csv").write_text("image,caption\na.heic,['A cat sits here']")
+    subprocess.run([sys.executable, "-c", HOST, tmp_path], check=True)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
 def test_a_large_photo_is_shrunk_as_it_is_read_and_keeps_its_size(kind, monkeypatch):
     monkeypatch.setattr("show_attend_tell.datasets.photos.reading.LARGE_PIXELS", 100_000)
     monkeypatch.setattr("show_attend_tell.datasets.photos.reading.REDUCED_SIDE", 100)
@@ -143,3 +174,10 @@ def test_an_array_that_was_scaled_twice_gets_a_warning(scale):
 def test_a_dark_or_wholly_black_array_gets_none():
     assert read_photo(np.asarray(PHOTO) / 255 / 20).max() > 2
     assert not read_photo(np.zeros((4, 4, 3))).any()
+
+
+@pytest.mark.parametrize("case", sorted((FIXTURES / "photo_cases").iterdir()), ids=lambda x: x.name)
+def test_a_photo_that_was_misread_looks_like_its_reference(case):
+    [photo] = set(case.iterdir()) - {case / "reference.png"}
+    with Image.open(case / "reference.png") as reference:
+        assert np.abs(read_photo(photo) - np.float32(reference.convert("RGB"))).mean() < 4

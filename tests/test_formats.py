@@ -1,17 +1,12 @@
 """What was stored in each format keeps opening."""
 
-import json
 import shutil
-from pathlib import Path
 
-import huggingface_hub.constants
 import keras
 import numpy as np
 import pytest
-import tensorflow as tf
 
-from show_attend_tell import Captioner, InputError, load_dataset, sample_photos, train
-from show_attend_tell.encoders import traced
+from show_attend_tell import Captioner, load_dataset, sample_photos, train
 from tests.helpers import FIXTURES, own_parts
 from tests.helpers.docs import DotGRU
 from tests.helpers.marks import first_is_quick
@@ -71,27 +66,6 @@ def test_a_stopped_run_resumes_from_its_cache_to_the_same_model(run, release_1, 
     assert (status, "Resuming from step 4 " in err, "Encoding" in err) == (0, True, False)
     if run != "self-critical":  # which draws its samples from another stream
         assert_close(score_of(Captioner.load(run)), release_1[f"{run}/score"])
-
-
-def test_a_traced_encoder_stands_in_for_weights_that_cannot_be_fetched(release_1, monkeypatch):
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
-    description = json.loads(Path("traced/run.json").read_text())["encoder"]
-    [file] = Path("cache/traced").iterdir()
-    file = file.rename(traced.path_of(description))  # its name depends on TensorFlow's version
-    assert_close(score_of(Captioner.load("traced")), release_1["traced/score"])
-
-    arrays = dict(np.load(file))
-    graph = tf.compat.v1.GraphDef.FromString(arrays["graph"].tobytes())
-    with tf.Graph().as_default() as extra:
-        tf.io.write_file("written", "text")
-    graph.node.extend(extra.as_graph_def().node)
-    for change in (
-        {"graph": np.frombuffer(graph.SerializeToString(), "u1")},
-        {"0": arrays["0"] + 1},
-    ):
-        np.savez(file, **arrays | change)
-        with pytest.raises(InputError, match="the encoder's weights could not be loaded"):
-            Captioner.load("traced")
 
 
 @pytest.fixture

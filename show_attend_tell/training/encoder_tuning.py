@@ -34,10 +34,10 @@ class EncoderTuner(CaptionTrainer):
         return self.trainer.generator()
 
     def before_first_step(self, features: tf.Tensor, captions: tf.Tensor, *rest: Any) -> None:  # type: ignore[override]
-        super().before_first_step(self.encoder.learning(features[:2]), captions[:2], *rest)
+        super().before_first_step(self.encoder(features[:2]), captions[:2], *rest)
 
     def objective(self, features: tf.Tensor, *rest: Any) -> Terms:  # type: ignore[override]
-        return self.trainer.objective(self.encoder.learning(features), *rest)
+        return self.trainer.objective(self.encoder(features), *rest)
 
     def descend(self, *arguments: Any) -> Terms:  # type: ignore[override]
         # An optimiser has one rate. Keeping a fraction of its step is the same as a lower one.

@@ -10,7 +10,7 @@ import numpy as np
 from ..captioning import run_folder, storage
 from ..captioning.captioner import Captioner
 from ..datasets.text.vocabulary import Vocabulary
-from ..encoders import Encoder, from_keras
+from ..encoders import Encoder
 from ..encoders.encoder import PREPROCESSING
 from ..encoders.loading import described
 from ..layers.serialization import from_json, to_json
@@ -37,7 +37,7 @@ def inherited_settings(init: str, given: Mapping[str, Any], first_recipe: bool) 
     for name, value in fixed.items():
         wanted = given.get(name, value)
         if isinstance(wanted, Encoder):
-            wanted = wanted.name
+            wanted = wanted.describe()["name"]
         if wanted != value and not (callable(value) and type(wanted) is type(value)):
             raise InputError(f"{init} has {name} = {value!r}, which fine-tuning cannot change")
     kept = {
@@ -85,8 +85,7 @@ def _new_encoder(settings: Settings, first_recipe: bool) -> Encoder:
         return described({"name": settings.encoder, **recipe}, settings.encoder_weights)
     if not isinstance(settings.encoder, Encoder):
         raise InputError("encoder must be a name or an Encoder; see Encoder.from_keras")
-    if saved := settings.encoder.network.record.get("keras"):
-        from_keras.check_storable(saved, settings.encoder.image_size)
+    settings.encoder.check_storable()
     return settings.encoder
 
 

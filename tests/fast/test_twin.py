@@ -125,7 +125,7 @@ def test_photos_are_captioned_on_the_plain_loop_and_grids_by_the_twin(monkeypatc
     wrapped(monkeypatch, ShowAttendTell, "gate", lambda out, *_: (2 * out[0], out[1]))
     assert len(captioner.caption(photos)) == 2
     with pytest.raises(TrainingError, match="differ in a search's words"):
-        captioner.generate(captioner.encoder.encode(photos))
+        captioner.write(captioner.encoder.encode(photos))
 
 
 def test_an_edit_to_the_words_log_probabilities_reaches_the_twin(monkeypatch):

@@ -10,7 +10,12 @@ SOURCE = (HERE / "show_attend_tell" / "__init__.py").read_text(encoding="utf-8")
 TENSORFLOW = "tensorflow>=2.20,<2.23"
 
 EXTRAS = {
-    "app": ["gradio>=6.34,<7"],
+    "app": [
+        "gradio>=6.34,<7",
+        "python-multipart>=0.0.18,<1",
+        "starlette>=0.47,<2",
+        "uvicorn>=0.30,<1",
+    ],
     "benchmarks": [
         "ai-edge-litert>=2.1,<3",
         "onnxscript>=0.3,<1",
@@ -53,8 +58,10 @@ setup(
     package_data={
         "show_attend_tell": [
             "py.typed",
+            "app/*.html",
             "app/*.css",
             "app/*.js",
+            "outputs/review/*",
             "encoders/*.txt",
             "pretrained/*/*",
             "datasets/photos/*",
@@ -74,6 +81,7 @@ setup(
         "chardet>=5.2,<8",  # with which UnicodeDammit guesses an old code page
         "filelock>=3.16,<5",
         "huggingface-hub>=1.0,<3",
+        "imagecodecs>=2024.12.30,<2027",  # TIFF's compressions
         "importlib-resources>=6,<8",  # tensorflow-datasets imports it, and does not declare it
         "inflect>=7,<8",  # the plural and the article of a user's own names
         "lxml>=5,<7",  # edits an XMP sidecar, and keeps all else in it
@@ -88,6 +96,7 @@ setup(
         "regex>=2023.12.25,<2030",
         "safetensors>=0.4.5,<1",
         "tensorboard>=2.20,<2.23",
+        "tifffile>=2025.1.10,<2027",
         "tqdm>=4.66,<5",
     ],
     extras_require=EXTRAS,

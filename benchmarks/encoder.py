@@ -39,10 +39,9 @@ def gigaflops() -> float:
 
 
 def reference(folder: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Resized photos and their grids by the plain code. The weights are copied into `folder`."""
+    """Resized photos and their grids by the Keras layer. The weights are copied into `folder`."""
     encoder = sat.Captioner.load().encoder
-    assert encoder.network.copy_to
-    encoder.network.copy_to(folder)
+    encoder.copy_to(folder)
     pixels = np.stack([encoder.resize(read_photo(photo)) for photo in sat.sample_photos()])
     return np.resize(pixels, (PHOTOS, *pixels.shape[1:])), encoder(pixels).numpy()
 

@@ -1,8 +1,7 @@
 """Captioning a folder, feature extraction and an epoch, as a user meets them.
 
-git worktree add ../release df5d8ae
-python -m benchmarks.end_to_end --release ../release    # 200 photos of 12 megapixels
-python -m benchmarks.end_to_end FLICKR8K                # extraction and an epoch
+python -m benchmarks.end_to_end             # 200 photos of 12 megapixels
+python -m benchmarks.end_to_end FLICKR8K    # extraction and an epoch
 """
 
 import argparse
@@ -41,7 +40,7 @@ def extraction(data: sat.CaptionDataset) -> dict[str, float]:
     from show_attend_tell.encoders.features.cache import SHARD_SIZE, FeatureCache
 
     encoder, photos = sat.load_encoder(), [example.photo for example in data["train"][:SHARD_SIZE]]
-    compile_seconds = timed(lambda: list(encoder.encode_each(photos[:1])))
+    first_seconds = timed(lambda: encoder.encode(photos[:1]))
     batch = [encoder.resize(read_photo(photo)) for photo in photos[:BATCH_SIZE]]
 
     def files_to_cache() -> float:
@@ -52,7 +51,7 @@ def extraction(data: sat.CaptionDataset) -> dict[str, float]:
         return 6 * len(batch) / timed(lambda: [encoder.encode_batch(batch) for _ in range(6)])
 
     rates = in_turns({"files_to_cache": files_to_cache, "bare": bare}, ROUNDS)
-    return {**rates, "compile_seconds": compile_seconds}
+    return {**rates, "first_seconds": first_seconds}
 
 
 def epoch(data: sat.CaptionDataset) -> dict[str, float]:
@@ -95,17 +94,18 @@ def write_photos(folder: Path, count: int, size: tuple[int, int]) -> None:
         )
 
 
-def folder_of_photos(folder: Path, release: Path | None, rounds: int, peer: bool) -> dict[str, Any]:
-    """The whole `caption` command: with its defaults, with `coco`, and in a release's checkout."""
-    ways = {"caption": ([], startup.HERE), "coco": (["--model", "coco"], startup.HERE)}
-    ways |= {"release": ([], release)} if release else {}
+def folder_of_photos(folder: Path, arguments: argparse.Namespace) -> dict[str, Any]:
+    """The whole `caption` command: with its defaults, with `--int8`, and in another checkout."""
+    ways = {"caption": ([], startup.HERE), "int8": (["--int8"], startup.HERE)}
+    for given in (arguments.release_flags or [""]) if arguments.release else ():
+        ways[f"release {given}".strip()] = given.split(), arguments.release
     sides = {}
     for name, (flags, checkout) in ways.items():
         command = [*CLI, "caption", *flags]
         startup.run([*command, "--samples"], checkout)  # downloads, checksums and bytecode
         sides[name] = functools.partial(startup.run, [*command, str(folder.resolve())], checkout)
-    figures: dict[str, Any] = startup.medians(sides, rounds)
-    if peer:  # only once, since it takes ten times as long
+    figures: dict[str, Any] = startup.medians(sides, arguments.rounds)
+    if arguments.peer:  # only once, since it takes ten times as long
         photos = sorted(map(str, folder.resolve().iterdir()))
         startup.run([*smolvlm.COMMAND, photos[0]])
         figures["smolvlm"] = startup.run([*smolvlm.COMMAND, *photos])
@@ -120,6 +120,7 @@ def main() -> None:
     add = parser.add_argument
     add("data", nargs="?", help="a data set: measure extraction and an epoch, and no folder")
     add("--release", type=startup.checkout, help="a checkout to compare the folder with")
+    add("--release-flags", action="append", help="that checkout's flags; each use is one more side")
     add("--folder", type=Path, help="of photos. If it does not exist, they are made and kept there")
     add("--photos", type=int, default=200, help="how many to make")
     add("--size", type=int, nargs=2, default=(4032, 3024), metavar=("WIDTH", "HEIGHT"))
@@ -138,7 +139,7 @@ def main() -> None:
             folder.mkdir(parents=True)
             with new_process() as maker:  # a child inherits its parent's peak memory
                 maker.submit(write_photos, folder, arguments.photos, arguments.size).result()
-        report(folder_of_photos(folder, arguments.release, arguments.rounds, arguments.peer))
+        report(folder_of_photos(folder, arguments))
 
 
 if __name__ == "__main__":

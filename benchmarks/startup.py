@@ -1,7 +1,6 @@
-"""`caption one.jpg` with a warm cache: its time and memory against a release's, and where they go.
+"""`caption one.jpg` with a warm cache: its time and memory, and where they go.
 
-git worktree add ../release df5d8ae
-python -m benchmarks.startup --release ../release
+python -m benchmarks.startup [--release CHECKOUT]
 """
 
 import argparse
@@ -95,9 +94,10 @@ def _time_stages(photo: Path) -> Figures:
         with clock("import_tensorflow"):
             import_tensorflow(*arguments, **options)
         from show_attend_tell.captioning import storage
+        from show_attend_tell.encoders.joined import JoinedEncoder
 
         watch(storage, "described", "load_encoder")
-        watch(sat.Encoder, "encode_batch", "encode")
+        watch(JoinedEncoder, "encode_batch", "encode")
         watch(sat.Captioner, "write", "search")
 
     import_tensorflow = cli.common.import_tensorflow_quietly

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -12,16 +13,15 @@ import tensorflow as tf
 from PIL import Image
 
 from ..datasets.photos.preview import preview
-from ..datasets.photos.reading import Photo, Upright, photo_name
+from ..datasets.photos.read_ahead import one_ahead, read_in_batches
+from ..datasets.photos.reading import Photo, photo_name, read_upright
 from ..datasets.text.vocabulary import Vocabulary
-from ..encoders.encoder import Encoder
-from ..encoders.plan import Plan
+from ..encoders.encoder import BATCH_SIZE, Encoder, where_readable
 from ..model.generation import Generated
 from ..model.generator import CaptionGenerator
 from ..naming import own_names
 from ..naming.lexicon import Lexicon
-from ..naming.vocabulary import split_names
-from ..naming.writer import Naming, NamingWriter, Writer
+from ..naming.writer import NamingWriter
 from ..outputs.folders import EXPORTS, SAVED, check_output_folder
 from ..search.confidence import confidence
 from ..search.options import BeamOptions, Decoding, Steering
@@ -32,25 +32,16 @@ from ..support.errors import InputError
 from ..support.files import PathLike
 from . import run_folder, steering, storage
 from .caption import Caption
+from .writer import PlainWriter
 
 FORMATS = {"savedmodel": saved_model.export, "litert": litert.export}
 
 
-class _Loaded(NamedTuple):
-    name: str
-    size: tuple[int, int]
-    preview: bytes
+class _Seen(NamedTuple):
+    """A photo that could be read."""
 
-
-class _Said(NamedTuple):
-    """A caption's numbers, a row for each token."""
-
-    log_probs: np.ndarray
-    alphas: np.ndarray
-    betas: np.ndarray
-    score: float
-    confidence: float
-    agreement: float
+    values: Any  # its resized pixels, and then its grid
+    fields: dict[str, Any]  # what its `Caption` keeps of it
 
 
 class Captioner:
@@ -88,23 +79,21 @@ class Captioner:
             )
         if not tf.TensorShape(model.dim_feature).is_compatible_with(encoder.dim_feature):
             raise InputError(
-                f"the model takes grids of {model.dim_feature}, but {encoder.name} gives "
+                f"the model takes grids of {model.dim_feature}, but {encoder.full_name} gives "
                 f"{encoder.dim_feature}"
             )
         if model.attention_blur and len(set(encoder.grid_shape)) > 1:
             raise InputError(f"attention_blur needs a square grid, not {encoder.grid_shape}")
-        checked = BeamOptions(
-            max_length=max_length, length_penalty=length_penalty, no_repeat_ngram=no_repeat_ngram
-        )
         self.encoder = encoder
         self.model = model
         self.vocabulary = vocabulary
-        self.max_length = checked.max_length
-        self.length_penalty = checked.length_penalty
-        self.no_repeat_ngram = checked.no_repeat_ngram
+        self.max_length = max_length
+        self.length_penalty = length_penalty
+        self.no_repeat_ngram = no_repeat_ngram
+        self._decoding()  # refuses values that are out of range
         self.naming = Lexicon.read() if naming is True else naming or None
         self.trained_on: dict[str, Any] = {}  # for the model card
-        self._made: tuple[tuple, Writer] | None = None
+        self._made: tuple = None, None
         self.writer()  # refuses a model that cannot name
 
     def caption(self, photos: Iterable[Photo], beam_size: int = 3, **options: Any) -> list[Caption]:
@@ -112,27 +101,17 @@ class Captioner:
 
         `options` are those of `Steering` and `Decoding` in `search/options.py`, such as
         `prefix="there is"`, `banned=["man"]`, `required=["white"]`, `no_repeat_ngram=2` or
-        `num_samples=5`. With `fastest=True`, many photos are encoded in 8 bits on a CPU, which
-        changes a few captions. An unreadable photo raises InputError.
+        `num_samples=5`. An unreadable photo raises InputError.
         """
-        captions = []
-        for result in self.caption_each(photos, beam_size, **options):
-            if isinstance(result, InputError):
-                raise result
-            captions.append(result)
-        return captions
+        return [_raised(result) for result in self.caption_each(photos, beam_size, **options)]
 
     def caption_each(
-        self, photos: Iterable[Photo], beam_size: int = 3, *, fastest: bool = False, **options: Any
+        self, photos: Iterable[Photo], beam_size: int = 3, **options: Any
     ) -> Iterator[Caption | InputError]:
         """Like `caption`, but it yields as it goes, and yields the error of an unreadable photo."""
-        photos, options = _as_list(photos), self.search_options(beam_size, **options)
-        for batch, grids in self.plan(len(photos), fastest).batches(photos, _kept):
-            loaded = [photo for photo in batch if isinstance(photo, _Loaded)]
-            captions: Iterator[Caption] = iter(())
-            if loaded:
-                captions = self._captions(*self.write(grids, **options), loaded)
-            yield from (next(captions) if isinstance(x, _Loaded) else x for x in batch)
+        write = functools.partial(self._captions, self.search_options(beam_size, **options))
+        for batch in self._see(photos):
+            yield from where_readable(write, batch)
 
     def explain(self, photo: Photo, text: str) -> Caption:
         """Where the model looks while it reads your sentence, and how likely it finds it.
@@ -140,26 +119,22 @@ class Captioner:
         The score is the sentence's log-probability. Words outside the vocabulary and the lexicon
         count as `<UNK>`, and are listed in `unknown_words`.
         """
-        [([loaded], grids)] = self.plan(1).batches([photo], _kept)
-        if isinstance(loaded, InputError):
-            raise loaded
-        vocabulary = self.writer().vocabulary
-        words, ids = vocabulary.tokenize(text), tf.constant([vocabulary.encode(text)])
-        steps, naming = self.writer().read(tf.constant(grids), ids)
-        log_probs, alphas, betas = (x.numpy()[0] for x in steps)
-        trust = confidence(ids[0, 1:], log_probs), naming.agreement[0, 0]
-        said = _Said(log_probs, alphas, betas, log_probs.sum(), *trust)
-        unknown = tuple(dict.fromkeys(word for word in words if word not in vocabulary))
-        caption = self._caption(words, said, loaded, self._tags(naming, 0))
-        return dataclasses.replace(caption, unknown_words=unknown)
+        return _raised(*self.explain_each([photo], text))
 
     def explain_each(self, photos: Iterable[Photo], text: str) -> Iterator[Caption | InputError]:
         """`explain` for each photo, or the error of an unreadable one."""
-        for photo in _as_list(photos):
-            try:
-                yield self.explain(photo, text)
-            except InputError as error:
-                yield error
+        writer = self.writer()
+        words, ids = writer.vocabulary.tokenize(text), tf.constant([writer.vocabulary.encode(text)])
+        unknown = tuple(dict.fromkeys(word for word in words if word not in writer.vocabulary))
+
+        def explained(photo: _Seen) -> Caption:
+            steps, naming = _row(writer.read(tf.constant(photo.values[None]), ids), 0)
+            fields = photo.fields | {"tags": self._tags(naming), "unknown_words": unknown}
+            numbers = steps[0].sum(), confidence(ids[0, 1:], steps[0]), naming.agreement[0]
+            return self._caption(words, *steps, *numbers, **fields)
+
+        for batch in self._see(photos):
+            yield from where_readable(lambda seen: map(explained, seen), batch)
 
     def with_names(self, names: Iterable[str]) -> "Captioner":
         """A captioner with the same weights that also knows these names, such as ["kea", "tui"]."""
@@ -175,26 +150,20 @@ class Captioner:
 
         return launch(self, **options)
 
-    def plan(self, count: int, fastest: bool = False) -> Plan:
-        return self.encoder.plan(count, exact=not (fastest or self.encoder.int8))
-
-    def writer(self) -> Writer:
+    def writer(self) -> Any:
         """What turns grids into tokens. It is made anew if a part has been swapped."""
-        parts = self.model, self.vocabulary, self.encoder, self.naming
-        if not self._made or self._made[0] != parts:
-            self._made = parts, NamingWriter(*parts) if self.naming else Writer(*parts[:2])  # type: ignore[arg-type]
+        parts: tuple = self.model, self.vocabulary, self.encoder, self.naming
+        if self._made[0] != parts:
+            self._made = parts, NamingWriter(*parts) if self.naming else PlainWriter(*parts[:2])
         return self._made[1]
 
-    def write(self, grids: Any, beam_size: int = 3, **options: Any) -> tuple[Generated, Naming]:
+    def write(self, grids: Any, beam_size: int = 3, **options: Any) -> tuple[Generated, Any]:
         """The writer's `write`, with `caption`'s options."""
         options, writer = self.search_options(beam_size, **options), self.writer()
         out, naming = writer.write(grids, **options)
         if tf.executing_eagerly() and not np.isfinite(out.scores).all():
             raise steering.impossible(options["rules"], writer.vocabulary, options["max_length"])
         return out, naming
-
-    def generate(self, grids: tf.Tensor, beam_size: int = 3, **options: Any) -> Generated:
-        return self.write(grids, beam_size, **options)[0]
 
     def search_options(
         self, beam_size: int = 3, rules: Rules | None = None, **options: Any
@@ -225,7 +194,8 @@ class Captioner:
         default = 1 if format == "litert" else 3
         search = self.search_options(default if beam_size is None else beam_size, **options)
         check_output_folder(Path(folder), EXPORTS[format])
-        return FORMATS[format](Parts(self.encoder, self.writer(), search), Path(folder), **own)
+        parts = Parts(self.encoder, self.writer(), search, names_things=bool(self.naming))
+        return FORMATS[format](parts, Path(folder), **own)
 
     def save(
         self,
@@ -246,8 +216,11 @@ class Captioner:
                 "scores": {k: float(x) for k, x in (scores or {}).items()},
             }
         check_output_folder(Path(folder), EXPORTS["run"] if self_contained else SAVED)
-        rest = {"decoding": self._decoding(), "vocabulary": self.vocabulary.words}
-        rest |= {"trained_on": self.trained_on}
+        rest = {
+            "decoding": self._decoding(),
+            "vocabulary": self.vocabulary.words,
+            "trained_on": self.trained_on,
+        }
         rest |= {"naming": own_names.to_json(self.naming)} if self.naming else {}
         storage.save(Path(folder), self.encoder, self.model, rest, half_precision, self_contained)
 
@@ -261,11 +234,11 @@ class Captioner:
         names: Iterable[str] | None = None,
         naming: bool | None = None,
     ) -> "Captioner":
-        """A run folder's model, or a bundled one: "named" (the default), "coco" or "flickr8k".
+        """A run folder's model, "hf://owner/name", or "named" (the default), "coco" or "flickr8k".
 
-        `encoder_weights` is a local copy of those. With `int8`, photos are encoded faster on a CPU.
-        `names` are more things for it to name, as in `with_names`. With `naming=False`, the decoder
-        writes alone, in its own words.
+        `encoder_weights` is a local copy of those. With `int8`, photos are encoded faster on a CPU,
+        which changes a few captions. `names` are more things for it to name, as in `with_names`.
+        With `naming=False`, the decoder writes alone, in its own words.
         """
         folder = run_folder.locate(run)
         manifest = run_folder.read_manifest(folder)
@@ -281,53 +254,80 @@ class Captioner:
 
     def _decoding(self) -> dict[str, Any]:
         names = "max_length", "length_penalty", "no_repeat_ngram"
-        return {name: getattr(self, name) for name in names}
+        checked = BeamOptions(**{name: getattr(self, name) for name in names})
+        return {name: getattr(checked, name) for name in names}
 
-    def _captions(self, out: Generated, naming: Naming, photos: list[_Loaded]) -> Iterator[Caption]:
-        beams, naming = tf.nest.map_structure(np.asarray, (out.beams, naming))
-        trust = confidence(beams.tokens, beams.log_probs).numpy(), naming.agreement
-        decode = self.writer().vocabulary.decode
+    def _see(self, photos: Iterable[Photo]) -> Iterator[list]:
+        """Batches of photos with their grids, or of InputErrors.
+
+        While the caller works on one batch, the next is encoded and the one after it is read.
+        """
+        encoder = self.encoder
+
+        def read(photo: Photo) -> _Seen:
+            # In int8, decoding a large JPEG whole would take longer than encoding it.
+            upright = read_upright(photo, 2 * encoder.image_size if encoder.int8 else None)
+            fields = {"image": photo_name(photo), "preview": preview(upright.pixels)}
+            return _Seen(encoder.resize(upright.pixels), fields | {"size": upright.size})
+
+        def encode(seen: list[_Seen]) -> Iterable[_Seen]:
+            pixels, fields = zip(*seen, strict=True)
+            return map(_Seen, encoder.encode_batch(pixels), fields)
+
+        batches = read_in_batches(read, _several(photos), BATCH_SIZE)
+        return one_ahead(functools.partial(where_readable, encode), batches)
+
+    def _captions(self, options: dict[str, Any], photos: list[_Seen]) -> Iterator[Caption]:
+        out, all_naming = self.write(np.stack([photo.values for photo in photos]), **options)
+        confidences = confidence(out.beams.tokens, out.beams.log_probs)
         for n, photo in enumerate(photos):
-            tags = self._tags(naming, n)
-            numbers = (x[n] for x in (beams.log_probs, *beams.trace, beams.scores, *trust))
+            beams, sure, naming = _row((out.beams, confidences, all_naming), n)
+            said = beams.tokens, beams.log_probs, *beams.trace, beams.scores, sure, naming.agreement
+            decode, tags = self.writer().vocabulary.decode, self._tags(naming)
             best, *others = (
-                self._caption(decode(ids), said, photo, list(tags))
-                for ids, said in zip(beams.tokens[n], map(_Said, *numbers), strict=True)
-                if np.isfinite(said.score)
+                self._caption(decode(ids), *numbers, tags=list(tags), **photo.fields)
+                for (ids, *numbers), score in zip(
+                    zip(*said, strict=True), beams.scores, strict=True
+                )
+                if np.isfinite(score)
             )
             yield dataclasses.replace(best, alternatives=tuple(others))
 
-    def _tags(self, naming: Naming, n: int) -> list[tuple[str, float]]:
-        names = self.writer().vocabulary.decode(naming.tags[n])
-        return list(zip(names, map(float, naming.tag_probabilities[n]), strict=False))
+    def _tags(self, naming: Any) -> list[tuple[str, float]]:
+        names = self.writer().vocabulary.decode(naming.tags)  # it leaves <NULL> out
+        return list(zip(names, naming.tag_probabilities.tolist(), strict=False))
 
-    def _caption(self, tokens: list[str], said: _Said, photo: _Loaded, tags: list) -> Caption:
-        (words, steps), heads = split_names(tokens), said.alphas.shape[1]
+    def _caption(self, tokens: list[str], *numbers: Any, **fields: Any) -> Caption:
+        """A token may be a name of several words, which then share its numbers."""
+        log_probs, alphas, betas, score, sure, agreement = numbers
+        words = [word for token in tokens for word in token.split(" ")]
+        steps = [step for step, token in enumerate(tokens) for _ in token.split(" ")]
         return Caption(
             words=words,
-            score=float(said.score),
-            head_alphas=said.alphas[steps].reshape(len(words), heads, *self.encoder.grid_shape),
-            betas=said.betas[steps],
-            probabilities=np.exp(said.log_probs[steps]),
-            image=photo.name,
-            preview=photo.preview,
-            log_probability=float(said.log_probs.sum()),
-            confidence=float(said.confidence),
-            size=photo.size,
+            score=float(score),
+            head_alphas=alphas.reshape(*alphas.shape[:2], *self.encoder.grid_shape)[steps],
+            betas=betas[steps],
+            probabilities=np.exp(log_probs[steps]),
+            log_probability=float(log_probs.sum()),
+            confidence=float(sure),
             joined=self.vocabulary.join(words),
-            tags=tags,
-            agreement=float(said.agreement),
+            agreement=float(agreement),
+            **fields,
         )
 
 
-def _kept(photo: Photo, upright: Upright) -> _Loaded:
-    return _Loaded(photo_name(photo), upright.size, preview(upright.pixels))
+def _row(tensors: Any, n: int) -> Any:
+    return tf.nest.map_structure(lambda x: np.asarray(x)[n], tensors)
 
 
-def _as_list(photos: Any) -> list[Photo]:
+def _raised(result: Caption | InputError) -> Caption:
+    if isinstance(result, InputError):
+        raise result
+    return result
+
+
+def _several(photos: Any) -> Iterable[Photo]:
     """One photo on its own is taken as a list of one, and not iterated."""
     single = isinstance(photos, (str, bytes, os.PathLike, Image.Image))
     rank = len(getattr(photos, "shape", ()))
-    return (
-        [photos] if single or rank == 2 or (rank == 3 and photos.shape[-1] <= 4) else list(photos)
-    )
+    return [photos] if single or rank == 2 or (rank == 3 and photos.shape[-1] <= 4) else photos

@@ -18,6 +18,7 @@ import numpy as np
 
 from ..support import files
 from ..support.errors import InputError
+from . import hub
 
 FORMAT_VERSION = 3
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
@@ -28,9 +29,11 @@ _SECTIONS = {"model": dict, "encoder": dict, "decoding": dict, "weights": dict, 
 
 
 def locate(run: files.PathLike | None) -> Path:
-    """The folder of a run, or of a bundled model. A run of one's own wins over a bundled name."""
+    """The folder of a run, of "hf://owner/name", or of a bundled model, over which a run wins."""
     if run is None:
         return PRETRAINED / "named"
+    if isinstance(run, str) and run.startswith(hub.PREFIX):
+        return hub.download(run)
     if run in BUNDLED and not any(Path(run, name).exists() for name in (MANIFEST, RECORD)):
         return PRETRAINED / run
     return Path(run)
@@ -39,16 +42,14 @@ def locate(run: files.PathLike | None) -> Path:
 def write(folder: Path, manifest: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **arrays)
-    checksum = hashlib.sha256(buffer.getbuffer()).hexdigest()
-    weights = {"file": f"weights-{checksum[:12]}.npz", "sha256": checksum}
-    with files.atomic_write(folder / weights["file"]) as file:
-        file.write(buffer.getbuffer())
+    checksum = hashlib.sha256(content := buffer.getbuffer()).hexdigest()
+    with files.atomic_write(path := folder / f"weights-{checksum[:12]}.npz") as file:
+        file.write(content)
+    weights = {"file": path.name, "sha256": checksum, "vocabulary_sha256": _digest(manifest)}
     record = {"format_version": FORMAT_VERSION, "weights": weights, **manifest}
-    record["weights"]["vocabulary_sha256"] = _digest(manifest["vocabulary"])
     files.write_json(folder / MANIFEST, record)
-    for old in folder.glob(f"weights-{'[0-9a-f]' * 12}.npz"):
-        if old.name != weights["file"]:
-            old.unlink()
+    for old in set(folder.glob(f"weights-{'[0-9a-f]' * 12}.npz")) - {path}:
+        old.unlink()
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     for section, kind in _SECTIONS.items():
         if not isinstance(manifest.get(section), kind):
             raise InputError(f"{path} is damaged: it has no {section!r}")
-    if _digest(manifest["vocabulary"]) != manifest["weights"].get("vocabulary_sha256"):
+    if _digest(manifest) != manifest["weights"].get("vocabulary_sha256"):
         raise InputError(f"{path} is damaged: its vocabulary is not the one that was trained with")
     return manifest
 
@@ -91,5 +92,5 @@ def assign(variables: Mapping[str, Any], arrays: Mapping[str, np.ndarray], sourc
         variable.assign(arrays[name].astype(variable.dtype))
 
 
-def _digest(words: list) -> str:
-    return hashlib.sha256(ascii(list(words)).encode()).hexdigest()
+def _digest(manifest: Mapping[str, Any]) -> str:
+    return hashlib.sha256(ascii(list(manifest["vocabulary"])).encode()).hexdigest()

@@ -18,13 +18,14 @@ from ..model.weights import named_weights
 from ..support import files
 from ..support.errors import InputError
 from . import run_folder
+from .model_card import write_card
 
 _OF_THE_LOSS = {"caption_loss", "loss_of"}
 
 
 def stored_weights(encoder: Encoder, model: CaptionGenerator) -> dict[str, keras.Variable]:
     """The model's, and those of the encoder that were not published."""
-    own = encoder.network.weights if "keras" in encoder.network.record else encoder.tuned_weights()
+    own = encoder.weights if "keras" in encoder.record else encoder.tuned_weights()
     return named_weights(model) | {f"encoder/{i}": w for i, w in enumerate(reversed(own))}
 
 
@@ -46,10 +47,11 @@ def save(
     if type(model) is not CaptionGenerator:
         optional = _changes_only_the_loss(type(model))
         manifest["model_class"] = name_of_class(type(model)) | {"optional": optional}
-    if self_contained and encoder.network.weights and "keras" not in manifest["encoder"]:
+    if self_contained and encoder.full_name not in ("pixels", "keras"):
         manifest["encoder"] |= {"weights_file": None, "inside": _copy_encoder(encoder, folder)}
-        write_licence(encoder.name, folder)
+        write_licence(encoder.full_name, folder)
     run_folder.write(folder, manifest, arrays)
+    write_card(folder, encoder.full_name, manifest["trained_on"])
 
 
 def load(
@@ -58,7 +60,15 @@ def load(
     arrays = run_folder.read_weights(folder, manifest)
     with blamed_on(folder):
         model = model_class(manifest).from_config(manifest["model"])
-    encoder = _matching_encoder(manifest["encoder"], encoder_weights, folder)
+        saved = manifest["encoder"]
+        inside = folder / saved["inside"] if "inside" in saved else None
+        encoder = described(saved, encoder_weights or inside)
+        for key in "checksum", "image_size", "preprocessing":
+            if encoder.describe()[key] != saved[key]:
+                raise InputError(
+                    f"it was trained with another {saved['name']} than the one that was loaded: "
+                    f"its {key} differs. Give those weights as --encoder-weights."
+                )
     run_folder.assign(stored_weights(encoder, model), arrays, folder)
     return encoder, model
 
@@ -96,33 +106,12 @@ def _changes_only_the_loss(kind: type) -> bool:
 
 def _copy_encoder(encoder: Encoder, folder: Path) -> str:
     """Put the published weights in the run folder. Returns their path from there."""
-    copy_to = encoder.network.copy_to
-    if not copy_to or any(part.weights and not part.copy_to for part in encoder.network.parts):
-        raise InputError(
-            f"the files of {encoder.name} are not here: give them as --encoder-weights"
-        )
     home = folder / f"encoder-{encoder.checksum[:12]}"
     partial = files.partial_name(home)
     try:
-        inside = copy_to(partial).relative_to(partial)
+        inside = encoder.copy_to(partial).relative_to(partial)
         if not home.exists():
             partial.rename(home)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     return (home.name / inside).as_posix()
-
-
-def _matching_encoder(
-    saved: Mapping[str, Any], weights: files.PathLike | None, folder: Path
-) -> Encoder:
-    with blamed_on(folder):
-        weights = weights or (folder / saved["inside"] if "inside" in saved else None)
-        encoder = described(saved, weights)
-        keys = ("checksum", "image_size", "preprocessing")
-        differing = [key for key in keys if encoder.describe()[key] != saved[key]]
-    if differing:
-        raise InputError(
-            f"{folder} was trained with another {saved['name']} than the one that was loaded: its "
-            f"{differing[0]} differs. Give the weights that it was trained on as --encoder-weights."
-        )
-    return encoder

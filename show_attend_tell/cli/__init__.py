@@ -35,9 +35,9 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = make_parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be valid in any encoding
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack a λ, or a photo's name
         sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = make_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         message = "there is not enough memory"
     except KeyboardInterrupt:
-        print("\nInterrupted.", file=sys.stderr)
+        say("\nInterrupted.")
         return 130
-    print(f"error: {message}", file=sys.stderr)
+    say(f"error: {message}")
     return 1

@@ -26,9 +26,11 @@ SEARCH = (*BeamOptions.declared(), "min_length", "hard_mode", "seed")
 
 def add_model_arguments(parser: argparse.ArgumentParser, int8: bool = True) -> None:
     add = parser.add_argument
-    add("--model", metavar="RUN", help="a run folder, named (the default), coco or flickr8k")
-    add_names_argument(parser)
-    add(
+    models = "a run folder, hf://owner/name, named (the default), coco or flickr8k"
+    add("--model", metavar="RUN", help=models)
+    either: Any = parser.add_mutually_exclusive_group()
+    add_names_argument(either)
+    either.add_argument(
         "--no-naming",
         dest="naming",
         action="store_const",
@@ -70,14 +72,10 @@ def load_captioner(
     arguments: argparse.Namespace, model: str | None, quiet: bool = False
 ) -> "Captioner":
     """With `quiet`, the device is named only on a machine that has a GPU."""
-    weights = getattr(arguments, "encoder_weights", None)
-    read_manifest(locate(model))  # a mistyped folder need not wait for TensorFlow
-    names_file = getattr(arguments, "names", None)
-    names = read_names(names_file) if names_file else []
-    int8 = getattr(arguments, "int8", False)
-    naming = getattr(arguments, "naming", None)
-    if names and naming is False:
-        arguments.parser.error("--names has no effect with --no-naming")
+    read_manifest(folder := locate(model))  # a mistyped folder need not wait for TensorFlow
+    flags = vars(arguments)
+    options = {name: flags[name] for name in ("encoder_weights", "int8", "naming") if name in flags}
+    names = read_names(flags["names"]) if flags.get("names") else []
     gc.disable()  # loading makes millions of objects, and next to no garbage
     try:
         with contextlib.nullcontext() if arguments.modules else optional_packages_hidden():
@@ -86,16 +84,16 @@ def load_captioner(
         from ..support.hardware import describe_device, has_gpu
 
         if has_gpu() or not quiet:
-            say(describe_device(int8=int8))
+            say(describe_device(flags.get("int8", False)))
         import_modules(arguments.modules)
-        captioner = Captioner.load(model, encoder_weights=weights, int8=int8, naming=naming)
+        captioner = Captioner.load(folder, **options)
     finally:
         gc.freeze()
         gc.enable()
     try:
         return captioner.with_names(names) if names else captioner
     except InputError as error:
-        raise InputError(f"--names {names_file}: {error}") from None
+        raise InputError(f"--names {arguments.names}: {error}") from None
 
 
 def import_modules(names: list[str]) -> None:

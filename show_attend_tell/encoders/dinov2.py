@@ -1,24 +1,28 @@
-"""DINOv2 (Oquab et al. 2024): 14×14×384 at 196 px."""
+"""DINOv2 (Oquab et al. 2024): a grid of 14×14×384 at 196 px."""
 
-import functools
+import itertools
 import math
-from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import tensorflow as tf
 
-from . import downloads, hub
-from .network import Forward, Network, checksum, standardize
-from .published import HEAD_WIDTH, Arrays, Blocks, Published
-from .remembered import remembered
-from .tower import Tower, each_array
-from .vit import Architecture
+from . import downloads, keras_hub_backbones
+from .preprocessing import standardize
+from .vit import Architecture, VisionTransformer, checksum_of, flat_patches, in_published_layout
+from .weights_file import Reader, WeightsFile
 
 SOURCE = downloads.Source("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 SIDE = 14
-# Run folders hold fine-tuned weights by position, so this order is part of their format.
+
+# These two are in keras-hub's order. Run folders hold fine-tuned weights by position, so the
+# second's is also part of their format.
+_EMBEDDING = {
+    "class_token": "cls_token",
+    "mask_token": "mask_token",
+    "positions": "position_embeddings",
+    "patches": "patch_embeddings.projection",
+}
 _BLOCK = {
     "norm1": "norm1",
     "query": "attention.attention.query",
@@ -33,76 +37,40 @@ _BLOCK = {
 }
 
 
-def dinov2_small(extra: str | None, weights: str | None) -> Network:
-    """The last block's patches, with `extra` ("cls" or "block9") joined to each."""
-    path = Path(weights) if weights else downloads.hub_file(SOURCE, downloads.WEIGHTS, SHA256)
-    blocks: Blocks | list[Arrays]
+def dinov2(name: str, path: Path | None) -> VisionTransformer:
+    """The last block's patches. "+cls" or "+block9" at the end of `name` is joined to each."""
+    path = path or downloads.hub_file(SOURCE, downloads.WEIGHTS, SHA256)
     if (file := path / "model.weights.h5").exists():
-        embedding, blocks, norm = _from_keras_hub(path)
+        readers = _from_keras_hub(path)
     else:
-        file = downloads.weights_in(path)
-        embedding, blocks, norm = _from_safetensors(file)
-    published = each_array(dict(embedding), blocks, norm)
+        weights = WeightsFile(path, "DINOv2")
+        file, readers = weights.path, [
+            lambda: flat_patches(weights.read("embeddings.", _EMBEDDING)),
+            *weights.blocks("encoder.layer.", _BLOCK),
+            lambda: weights.read("", {"norm": "layernorm"}),
+        ]  # fmt: skip
+    embedding, checksum = dict(readers[0]()), checksum_of(readers, file, "DINOv2")
     del embedding["mask_token"]
-    embedding["positions"] = _interpolated(embedding["positions"][0])
-
-    patch, _, _, width = embedding["kernel"].shape
-    shape = Architecture(width, width // HEAD_WIDTH, patch, SIDE, tanh_gelu=False)
-    taps = (len(blocks), 9) if extra == "block9" else (len(blocks),)
-    tower = Tower(shape, embedding, blocks, norm, taps)
-
-    def rewritten(convert: Callable) -> Forward:
-        tokens = convert(tower)
-
-        def forward(pixels: tf.Tensor) -> tf.Tensor:
-            tapped = tokens(standardize(pixels))  # (N, 1 + L, D) each
-            whole = [tf.tile(tapped[0][:, :1], [1, SIDE**2, 1])] if extra == "cls" else []
-            return tf.concat([x[:, 1:] for x in tapped] + whole, axis=-1)
-
-        return forward
-
-    return Network(
-        rewritten(lambda tower: tower.plain),
-        image_size=SIDE * patch,
-        shape=(SIDE, SIDE, 2 * width if extra else width),
-        variables=lambda: tower.vit.weights,
-        checksum=remembered("DINOv2", file, lambda: checksum(published)),
-        prefers_xla=True,
-        copy_to=functools.partial(downloads.copied, path),
-        rewritten=rewritten,
-    )
+    embedding["positions"] = [_interpolated(*embedding["positions"])]
+    taps = (len(readers) - 2, *[9] * name.endswith("+block9"))
+    architecture = Architecture(standardize, False, taps, with_class_token=name.endswith("+cls"))
+    return VisionTransformer(name, architecture, [embedding.copy, *readers[1:]], checksum, path)
 
 
-def _interpolated(positions: np.ndarray) -> np.ndarray:
+def _interpolated(positions: tf.Tensor) -> tf.Tensor:
     """The class token's position, and the patches' from the larger grid that they had."""
-    side, width = math.isqrt(len(positions) - 1), positions.shape[1]
-    grid = tf.image.resize(positions[1:].reshape(side, side, width), [SIDE, SIDE], "bicubic")
-    return np.concatenate([positions[:1], np.reshape(grid, (-1, width))])
+    _, length, width = positions.shape
+    grid = tf.reshape(positions[0, 1:], [math.isqrt(length), -1, width])
+    grid = tf.image.resize(grid, [SIDE, SIDE], "bicubic")
+    return tf.concat([positions[0, :1], tf.reshape(grid, [-1, width])], axis=0)
 
 
-def _from_safetensors(path: Path) -> tuple[Arrays, Blocks, Arrays]:
-    file = Published(path, "DINOv2")
-    embedding = file.patches("embeddings.patch_embeddings.projection") | {
-        "class_token": file["embeddings.cls_token"],
-        "mask_token": file["embeddings.mask_token"],
-        "positions": file["embeddings.position_embeddings"],
-    }
-    return embedding, file.blocks("encoder.layer.", _BLOCK), file.norm("layernorm")
+def _from_keras_hub(folder: Path) -> list[Reader]:
+    def reader(layer: tf.Module, names: dict[str, str] | list[str]) -> Reader:
+        rest = (w for w in layer.weights if "interpolated" not in w.path)
+        counts = {x: 1 if x.startswith(("scale", "class", "mask", "pos")) else 2 for x in names}
+        return {x: in_published_layout([*itertools.islice(rest, counts[x])]) for x in names}.copy
 
-
-def _from_keras_hub(folder: Path) -> tuple[Arrays, list[Arrays], Arrays]:
-    backbone = hub.backbone(str(folder))
-    first, last = backbone.embeddings, backbone.layernorm
-    embedding = {
-        "kernel": first.patch_embeddings.projection.kernel,
-        "bias": first.patch_embeddings.projection.bias,
-        "class_token": first.cls_token,
-        "mask_token": first.mask_token,
-        "positions": first.position_embeddings,
-    }
-    suffixes = {"norm": ("_scale", "_offset"), "scale": ("",)}
-    names = [n + s for n in _BLOCK for s in suffixes.get(n[:-1], ("_kernel", "_bias"))]
-    blocks = [dict(zip(names, block.weights, strict=True)) for block in backbone.encoder.layers]
-    groups = [embedding, *blocks, {"scale": last.gamma, "offset": last.beta}]
-    arrays = [{name: weight.numpy() for name, weight in group.items()} for group in groups]
-    return arrays[0], arrays[1:-1], arrays[-1]
+    model = keras_hub_backbones.backbone(str(folder))
+    blocks = [reader(block, _BLOCK) for block in model.encoder.layers]
+    return [reader(model.embeddings, _EMBEDDING), *blocks, reader(model.layernorm, ["norm"])]

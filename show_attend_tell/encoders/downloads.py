@@ -1,11 +1,8 @@
 """Fetching published weights from Hugging Face, each at a fixed revision, and checking them."""
 
 import contextlib
-import hashlib
-import http
 import json
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -15,12 +12,12 @@ import huggingface_hub.constants
 
 from ..support.errors import InputError
 from ..support.progress import progress, say
-from .remembered import remembered
+from . import checksums
 
 WEIGHTS = "model.safetensors"
 _PRESET_FILES = ["*.json", "*.safetensors", "*.weights.h5"]
-_FIRST_PREFIX = "vision_model."  # users' caches have its tensors under the plain name WEIGHTS
 _WORTH_A_RETRY = (429, 500, 502, 503, 504)
+_PARTIAL_CONTENT = 206
 
 
 class Source(NamedTuple):
@@ -30,19 +27,20 @@ class Source(NamedTuple):
 
 def hub_file(source: Source, name: str, sha256: str | None = None) -> Path:
     """One whole file, such as a tokenizer. Without `sha256`, it is checked against the hub's."""
-    path = _cached(source, name)  # downloading sets up a client, even if it has nothing to fetch
-    if not path:
-        with _explained(source):
-            repository, revision = source
-            path = huggingface_hub.hf_hub_download(repository, name, revision=revision)
+    repository, revision = source
+    with explained(repository):  # downloading sets up a client, even if it has nothing to fetch
+        path = _cached(source, name) or huggingface_hub.hf_hub_download(
+            repository, name, revision=revision
+        )
     return _checked(Path(path), sha256)
 
 
 def snapshot(source: Source) -> Path:
     """A folder, named after its revision, with what keras-hub needs of a model."""
-    with _explained(source):  # with no network, the library gives what it has downloaded
+    repository, revision = source
+    with explained(repository):  # with no network, the library gives what it has downloaded
         folder = huggingface_hub.snapshot_download(
-            source.repository, revision=source.revision, allow_patterns=_PRESET_FILES
+            repository, revision=revision, allow_patterns=_PRESET_FILES
         )
     for pattern in _PRESET_FILES:
         for path in Path(folder).rglob(pattern):
@@ -51,30 +49,47 @@ def snapshot(source: Source) -> Path:
 
 
 def tensors_file(source: Source, prefix: str, sha256: str) -> Path:
-    """A safetensors file of those tensors of a larger one whose names start with `prefix`."""
-    folder = huggingface_hub.cached_assets_path("show_attend_tell", *map(str, source))
-    path = folder / (WEIGHTS if prefix == _FIRST_PREFIX else prefix + WEIGHTS)
+    """A safetensors file of those tensors of a larger one whose names start with `prefix`.
+
+    It lies among the repository's files in the hub's cache, where `hf cache` sees it.
+    """
+    name, revision = source.repository.replace("/", "--"), str(source.revision)
+    cache, assets = (
+        huggingface_hub.constants.HF_HUB_CACHE,
+        huggingface_hub.constants.HF_ASSETS_CACHE,
+    )
+    path = Path(cache, f"models--{name}", "snapshots", revision, prefix + WEIGHTS)
+    # Users may have it among the hub's assets, and no network to fetch it again.
+    stored = Path(
+        assets, "show_attend_tell", name, revision, path.name.removeprefix("vision_model.")
+    )
+    if stored.exists():
+        return _checked(stored, sha256)
     if not path.exists():
         if whole := _cached(source, WEIGHTS):  # another program may have fetched the whole file
             return _checked(Path(whole))
-        with filelock.FileLock(folder / "lock"):
+        with explained(source.repository), filelock.FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                _download_tensors(source, prefix, sha256, path)
+                with (partial := path.with_suffix(".part")).open("ab") as file:
+                    _append_tensors(source, prefix, file)
+                if checksums.of_file(partial) != sha256:
+                    partial.unlink()
+                    raise OSError("the download is damaged; please try again")
+                partial.rename(path)
     return _checked(path, sha256)
 
 
-def weights_in(path: Path) -> Path:
-    """The safetensors file that is at `path`, or in it."""
-    return path / WEIGHTS if path.is_dir() else path
-
-
-def copied(path: Path, folder: Path) -> Path:
-    """`folder`, now with the weights that are at `path`."""
-    if path.is_dir():
-        return Path(shutil.copytree(path, folder, dirs_exist_ok=True))
-    folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(path, folder / WEIGHTS)
-    return folder
+@contextlib.contextmanager
+def explained(name: object) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the clients raise errors of their own
+        cause = (str(error) or type(error).__name__).splitlines()[0]
+        raise InputError(
+            f"{name}: the encoder's weights could not be loaded ({cause}). They are downloaded on "
+            "first use: check the name and the network, or copy them to this machine and give "
+            "them as --encoder-weights."
+        ) from None
 
 
 def _cached(source: Source, name: str) -> str | None:
@@ -84,29 +99,15 @@ def _cached(source: Source, name: str) -> str | None:
 
 def _checked(path: Path, sha256: str | None = None) -> Path:
     blob = path.readlink().name if path.is_symlink() else ""
-    if sha256 is None and re.fullmatch("[0-9a-f]{64}", blob):
+    if not sha256 and re.fullmatch("[0-9a-f]{64}", blob):
         sha256 = blob  # the hub's cache names a large file after its digest
-    if sha256 and remembered("sha256", path, lambda: _sha256(path)) != sha256:
-        raise InputError(
-            f"{path.resolve()} is damaged: it is not the file that was published. Delete it, and "
-            "it will be downloaded again."
-        )
+    with checksums.remembered("downloads", checksums.of_file) as checksum:
+        if sha256 and checksum(path) != sha256:
+            raise InputError(
+                f"{path.resolve()} is damaged: it is not the file that was published. Delete it, "
+                "and it will be downloaded again."
+            )
     return path
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _download_tensors(source: Source, prefix: str, sha256: str, path: Path) -> None:
-    partial = path.with_name(f"{path.name}.part")
-    with _explained(source), partial.open("ab") as file:
-        _append_tensors(source, prefix, file)
-    if _sha256(partial) != sha256:
-        partial.unlink()
-        raise InputError(f"{source.repository}: the download is damaged. Please try again.")
-    partial.rename(path)
 
 
 def _append_tensors(source: Source, prefix: str, file: IO[bytes]) -> None:
@@ -115,18 +116,17 @@ def _append_tensors(source: Source, prefix: str, file: IO[bytes]) -> None:
     data_start = 8 + int.from_bytes(b"".join(_fetch(url, 0, 8)), "little")
     everything = json.loads(b"".join(_fetch(url, 8, data_start)))
     tensors = {name: entry for name, entry in everything.items() if name.startswith(prefix)}
-    offsets = [offset for entry in tensors.values() for offset in entry["data_offsets"]]
-    first, size = min(offsets), max(offsets) - min(offsets)
+    first, *_, last = sorted(x for entry in tensors.values() for x in entry["data_offsets"])
     for entry in tensors.values():
         entry["data_offsets"] = [offset - first for offset in entry["data_offsets"]]
     header = json.dumps(tensors).encode()
     header += b" " * (-len(header) % 8)
     file.write((len(header).to_bytes(8, "little") + header)[file.tell() :])
 
-    done, start = file.tell() - 8 - len(header), data_start + first
-    say(f"Downloading {(size - done) / 1e6:.0f} MB of {source.repository}, once")
-    with progress(None, "Downloading", total=size, initial=done, unit="B", unit_scale=True) as bar:
-        for chunk in _fetch(url, start + done, start + size) if done < size else ():
+    start, end = data_start + first + file.tell() - 8 - len(header), data_start + last
+    say(f"Downloading {(end - start) / 1e6:.0f} MB of {source.repository}, once")
+    with progress(None, "Downloading", total=end - start, unit="B", unit_scale=True) as bar:
+        for chunk in _fetch(url, start, end) if start < end else ():
             bar.update(file.write(chunk))
 
 
@@ -145,7 +145,7 @@ def _fetch(url: str, start: int, end: int) -> Iterator[bytes]:
     ) as response:
         utils.hf_raise_for_status(response)
         # A proxy that ignores the range sends the file from its start.
-        position = start if response.status_code == http.HTTPStatus.PARTIAL_CONTENT else 0
+        position = start if response.status_code == _PARTIAL_CONTENT else 0
         if start - position > 1e6:
             say(f"The server sends no parts of files, so {start / 1e6:.0f} MB more come first")
         for chunk in response.iter_bytes():
@@ -154,20 +154,3 @@ def _fetch(url: str, start: int, end: int) -> Iterator[bytes]:
             if position >= end:
                 return
     raise ConnectionError("the connection broke off; what has come is kept")
-
-
-@contextlib.contextmanager
-def _explained(source: Source) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # the clients raise errors of their own
-        raise unavailable(source.repository, error) from None
-
-
-def unavailable(name: str, error: Exception) -> InputError:
-    cause = (str(error).splitlines() or [type(error).__name__])[0]
-    return InputError(
-        f"{name}: the encoder's weights could not be loaded ({cause}). They are downloaded on "
-        "first use: check the name and the network, or copy the model's folder to this machine "
-        "and give it as --encoder-weights."
-    )

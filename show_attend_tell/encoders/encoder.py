@@ -1,10 +1,14 @@
-"""A photo → a grid of feature vectors."""
+"""A photo → a grid of feature vectors. `KerasEncoder` does that with any Keras network."""
 
-import copy
 import functools
 import hashlib
-import warnings
-from collections.abc import Callable, Iterable, Iterator
+import itertools
+import math
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import keras
@@ -13,48 +17,65 @@ import tensorflow as tf
 
 from ..datasets.photos.read_ahead import read_in_batches
 from ..datasets.photos.reading import Photo, read_photo
-from ..layers.serialization import unnumbered
+from ..layers.serialization import from_json, to_json, unnumbered
 from ..support.errors import InputError
-from ..support.hardware import uses_gpu
-from ..support.tensorflow_setup import onednn_is_on
-from ..support.xla import xla_function, xla_is_welcome
-from . import from_keras
-from .network import Forward, Network, checksum
-from .plan import BATCH_SIZE, Plan
+from ..support.hardware import on_each_core, uses_gpu
+from ..support.xla import xla_function
+from . import checksums, preprocessing
+from .downloads import WEIGHTS
 from .resizing import resized
-from .runtimes import xla
-from .runtimes.streamed import streamed
 
 # Goes up whenever the same encoder would give other grids for the same photo.
 PREPROCESSING = "squash-bicubic-antialias-1"
 INT8_RECIPE = "int8-3"  # likewise
-# From so many photos on, each saves more time than it takes to set up.
-WORTH_INT8 = 32
-WORTH_COMPILING = 100
+BATCH_SIZE = 16
+
+_BLOCK = re.compile(r".*?(?:block|layer|encoder)s?_?\d+")
+
+Forward = Callable[[tf.Tensor], tf.Tensor]
 
 
-class Encoder:
-    """Resizes, normalises and encodes photos, in the same way for training, captioning and serving.
+class Encoder(keras.layers.Layer):
+    """A layer from resized photos (N, S, S, 3), RGB from 0 to 255, to grids (N, L, D).
 
-    Get one from `load_encoder` or `Encoder.from_keras`. `dim_feature` is a grid's shape, (L, D).
-    Set `xla` to False, and it compiles nothing.
+    Get one from `load_encoder` or `Encoder.from_keras`. `encode` takes photos in place of pixels.
+    `dim_feature` is a grid's shape, (L, D). Set `xla` to False, and it compiles nothing.
+
+    Args:
+        full_name: what `load_encoder` knows it by. A layer's `name` cannot hold "+" or "/".
+        image_size: S.
+        shape: the grid's rows and columns, and D.
+        checksum: of the weights as they were published.
+        source: the file or the folder of those weights.
     """
 
-    def __init__(self, name: str, network: Network, weights_file: str | None = None) -> None:
-        self.name = name
-        self.network = network
-        self.weights_file = weights_file
-        self.image_size = network.image_size
-        self.checksum = network.checksum
-        self.grid_shape = network.shape[:2]
-        self.dim_feature = (network.shape[0] * network.shape[1], network.shape[2])
-        self.tuned_blocks = 0
-        self.int8 = False
-        self.xla = True
+    parts: Sequence[Any] = ()  # the layers whose variables are made on the first call
+    record: Mapping[str, Any] = {}  # what else a run folder must keep to get it back
+    weights_file: str | None = None  # the local copy that the user named
+    tuned_blocks = 0
+    int8 = False
+    xla = True
 
-    @classmethod
+    def __init__(
+        self,
+        full_name: str,
+        image_size: int,
+        shape: Sequence[int],
+        checksum: str,
+        source: Path | None = None,
+    ) -> None:
+        super().__init__(name=re.sub(r"[^A-Za-z0-9.-]+", "_", full_name), dtype="float32")
+        self.full_name = full_name
+        self.image_size = image_size
+        self.checksum = checksum
+        self.source = source
+        rows, columns, width = shape
+        self.grid_shape = rows, columns
+        self.dim_feature = rows * columns, width
+
+    @staticmethod
     def from_keras(
-        cls, network: keras.Layer, image_size: int = 224, preprocess: Callable | None = None
+        network: keras.Layer, image_size: int = 224, preprocess: Callable | None = None
     ) -> "Encoder":
         """Any Keras network as an encoder. A run folder keeps its layers and its weights.
 
@@ -70,155 +91,209 @@ class Encoder:
         >>> Encoder.from_keras(network, image_size=28, preprocess=lambda x: x / 255).dim_feature
         (49, 8)
         """
-        return cls(from_keras.NAME, from_keras.wrapped(network, image_size, preprocess))
+        if not isinstance(network, keras.Layer):
+            raise InputError(f"the network is {network!r}, and must be a Keras model or layer")
+        function, step = preprocessing.storable(preprocess, image_size)
+        return KerasEncoder("keras", network, image_size, function, step=step)
 
     def __repr__(self) -> str:
-        return f"<Encoder {self.name}: {self.image_size} px → {self.dim_feature}>"
+        return f"<Encoder {self.full_name}: {self.image_size} px → {self.dim_feature}>"
 
-    @property
-    def grid_side(self) -> int:
-        return self.grid_shape[1]
+    __str__ = __repr__
 
-    def in_int8(self) -> "Encoder":
-        """A twin that multiplies in 8 bits on the CPU: faster, and nearly the same."""
-        if not self.network.rewritten:
-            raise InputError(f"int8 is for SigLIP 2 and DINOv2, and the encoder is {self.name}")
-        twin = copy.copy(self)
-        twin.int8 = True
-        return twin
+    def build(self, input_shape: Any = None) -> None:
+        for part in self.parts:
+            if not part.built:
+                part.build()
 
-    def plan(self, count: int, exact: bool = False) -> Plan:
-        """The soonest way through `count` photos. It stays in float if they are few, or if `exact`.
+    def call(self, pixels: tf.Tensor) -> tf.Tensor:
+        return self.grids(tf.cast(pixels, tf.float32))
 
-        Otherwise, on a CPU, a published SigLIP 2 or DINOv2 multiplies in 8 bits, and a JPEG is
-        decoded at no more than it takes to keep twice the encoder's size.
-        """
-        if exact and self.int8:
-            raise InputError("int8 is not exact: ask for only one of them")
-        has_shortcuts = self.network.rewritten and not (self.int8 or self.tuned_blocks)
-        if has_shortcuts and count >= WORTH_INT8 and not (exact or uses_gpu()):
-            encode = self._int8_twin.encode_batch
-            return Plan("in int8, with JPEGs read small", self.resize, encode, 2 * self.image_size)
-        encode = functools.partial(self.encode_batch, many=count >= WORTH_COMPILING)
-        return Plan("in int8" if self.int8 else "in float32", self.resize, encode)
+    def grids(self, pixels: tf.Tensor) -> tf.Tensor:
+        """What each kind of encoder defines: float pixels → grids."""
+        raise NotImplementedError
 
     def resize(self, pixels: tf.Tensor) -> tf.Tensor:
         """Squash RGB (height, width, 3) to (S, S, 3). A crop would hide what the caption names."""
-        return resized(tf.convert_to_tensor(pixels)[None], self.image_size)[0]
-
-    def __call__(self, resized: tf.Tensor) -> tf.Tensor:
-        """Resized photos (N, S, S, 3) → grids (N, L, D)."""
-        resized = tf.cast(resized, tf.float32)
-        if self.int8:
-            return self._in_int8(resized)
-        if self.network.rewritten:  # a few large products, which a graph would only delay
-            return self.network.forward(resized)
-        return (self.learning if self.tuned_blocks else self._graph)(resized)
+        return resized(tf.convert_to_tensor(pixels), self.image_size)
 
     def encode(self, photos: Iterable[Photo]) -> np.ndarray:
         """Grids (N, L, D) of a few photos."""
-        return self(tf.stack([self.resize(read_photo(photo)) for photo in photos])).numpy()
+        return self.encode_batch([self.resize(read_photo(photo)) for photo in photos])
 
-    def encode_each(
-        self, photos: Iterable[Photo], flip: bool = False
-    ) -> Iterator[np.ndarray | InputError]:
-        """Each photo's grid, or why it has none. Built for many: it compiles, and reads ahead."""
+    def encode_each(self, photos: Iterable[Photo], flip: bool = False) -> Iterator[Any]:
+        """Each photo's grid, or the InputError that says why it has none. It reads ahead."""
 
         def load(photo: Photo) -> tf.Tensor:
-            resized = self.resize(read_photo(photo))
-            return resized[:, ::-1] if flip else resized
+            return self.resize(read_photo(photo))[:, :: -1 if flip else 1]
 
         for batch in read_in_batches(load, photos, BATCH_SIZE):
-            grids = iter(self.encode_batch([x for x in batch if not isinstance(x, InputError)]))
-            yield from (x if isinstance(x, InputError) else next(grids) for x in batch)
+            yield from where_readable(self.encode_batch, batch)
 
-    def encode_batch(self, resized: list[tf.Tensor], many: bool = True) -> np.ndarray:
-        """Grids of up to BATCH_SIZE resized photos. Compiling pays only if `many` are to come."""
-        if not resized:
-            return np.zeros((0, *self.dim_feature), np.float32)
-        if self.network.rewritten and not (many or self.int8):
-            pixels = tf.cast(tf.stack(resized), tf.float32)
-            return self.network.rewritten(streamed)(pixels).numpy()
-        if not many or self.int8 or self.tuned_blocks:
-            return self(tf.stack(resized)).numpy()
-        # One shape, so that it compiles once and a photo's grid never depends on its company.
-        padded = resized + resized[-1:] * (BATCH_SIZE - len(resized))
-        forward = self._compiled if self.network.prefers_xla and self._may_compile else self._graph
-        return np.asarray(forward(tf.stack(padded)))[: len(resized)]
-
-    @property
-    def learning(self) -> Forward:
-        """The network for when its weights change. XLA has no slow path for a variable kernel."""
-        if self.network.rewritten:
-            return self.network.forward
-        if self._may_compile:
-            return self._compiled_for_learning
-        if onednn_is_on() and not uses_gpu() and any(w.ndim == 4 for w in self.network.weights):
-            warnings.warn(
-                "Without XLA, oneDNN can make the convolutions of a fine-tuned encoder a thousand "
-                "times slower. Set TF_ENABLE_ONEDNN_OPTS=0.",
-                stacklevel=1,
-            )
-        return self.network.forward
-
-    @property
-    def _may_compile(self) -> bool:
-        return self.xla and xla_is_welcome()
-
-    @functools.cached_property
-    def _compiled_for_learning(self) -> Forward:
-        forward = xla_function(self.network.forward)
-        return xla.in_few_shapes(forward, BATCH_SIZE) if uses_gpu() else forward
+    def encode_batch(self, photos: Sequence[tf.Tensor]) -> np.ndarray:
+        """Grids of resized photos. All get one shape of batch, so none depends on its company."""
+        size = BATCH_SIZE if uses_gpu() else 1
+        padded = [*photos, *[photos[0]] * (-len(photos) % size)]
+        forward = self if self.tuned_blocks else self._graph
+        grids = on_each_core(forward, tf.split(tf.stack(padded), len(padded) // size))
+        return np.concatenate(grids)[: len(photos)]
 
     @functools.cached_property
     def _graph(self) -> Forward:
-        spec = tf.TensorSpec([None, self.image_size, self.image_size, 3])
-        return tf.function(self.network.frozen, input_signature=[spec], autograph=False)
+        return tf.function(self.frozen(), autograph=False)
 
-    @functools.cached_property
-    def _compiled(self) -> Forward:
-        return xla.compiled(self.network, BATCH_SIZE)
+    def frozen(self, **_: Any) -> Forward:
+        """`grids` for a graph that trains nothing, such as an export.
 
-    @functools.cached_property
-    def _int8_twin(self) -> "Encoder":
-        return self.in_int8()
+        Convolutions' kernels are constants there. With oneDNN, a convolution whose kernel is a
+        variable can be a thousand times slower.
+        """
+        kernels = [(w, w.numpy()) for w in self.weights if w.ndim == 4]
 
-    @functools.cached_property
-    def _in_int8(self) -> Forward:
-        from .runtimes import int8  # only int8 needs ONNX Runtime loaded
+        def forward(pixels: tf.Tensor) -> tf.Tensor:
+            with keras.StatelessScope(kernels):
+                return self.grids(pixels)
 
-        return int8.quantized(self.network, BATCH_SIZE)
+        return forward
+
+    def in_int8(self) -> "Encoder":
+        """A twin whose `encode` multiplies in 8 bits on the CPU: faster, and nearly the same."""
+        twin = self.twin()
+        twin.int8, twin.tuned_blocks, twin.weights_file = True, self.tuned_blocks, self.weights_file
+        return twin
+
+    def twin(self) -> "Encoder":
+        raise InputError(f"int8 is for SigLIP 2 and DINOv2, and the encoder is {self.full_name}")
 
     def photo_head(self) -> Forward | None:
         """The function from grids to SigLIP 2's vectors of the photos, if that tower is here."""
-        return self.network.photo_head() if self.network.photo_head else None
+        return None
 
     def tuned_weights(self) -> list[keras.Variable]:
         """The weights of the last `tuned_blocks` blocks, and of whatever follows them."""
-        return self.network.last_blocks(self.tuned_blocks)
+        count, blocks = self.tuned_blocks, self.blocks() if self.tuned_blocks else []
+        if count > len(blocks):
+            raise InputError(f"cannot fine-tune {count} of the encoder's {len(blocks)} blocks")
+        return tf.nest.flatten(blocks[-count:])
+
+    def blocks(self) -> list:
+        """The trainable weights of each block. The last has those that follow it too."""
+        weights = [w for w in self.weights if w.trainable]
+        names = [match and match[0] for match in (_BLOCK.match(w.path) for w in weights)]
+        if not any(names):  # then each layer is one
+            names = [w.path.rpartition("/")[0] for w in weights]
+        starts = sorted({names.index(name) for name in names if name})
+        return [weights[start:end] for start, end in itertools.pairwise([*starts, None])]
+
+    def copy_to(self, folder: Path) -> Path:
+        """Write the published weights into a folder. Returns the path to load them from."""
+        folder.mkdir(parents=True, exist_ok=True)
+        if self.source and self.source.is_dir():
+            shutil.copytree(self.source, folder, dirs_exist_ok=True)
+        elif self.source:
+            shutil.copyfile(self.source, folder / WEIGHTS)
+        elif self.weights:
+            raise InputError(
+                f"the files of {self.full_name} are not here: give them as --encoder-weights"
+            )
+        return folder
 
     def check_storable(self) -> None:
         """Refuse now what a run folder could not bring back."""
-        if saved := self.network.record.get("keras"):
-            from_keras.check_storable(saved, self.image_size)
+        if "keras" in self.record:
+            restored(self.describe())
 
     def describe(self) -> dict[str, Any]:
         """What a run folder records of its encoder."""
         return {
-            "name": self.name,
+            "name": self.full_name,
             "weights_file": self.weights_file,
             "checksum": self.checksum,
             "image_size": self.image_size,
             "preprocessing": PREPROCESSING,
             "tuned_blocks": self.tuned_blocks,
-            **self.network.record,
+            **self.record,
         }
 
     def fingerprint(self) -> str:
         """Changes whenever the grids would."""
         facts = self.describe()
         parts = [facts[key] for key in ("name", "checksum", "image_size", "preprocessing")]
-        parts.append(checksum(weight.numpy() for weight in self.tuned_weights()))
+        parts.append(checksums.of_arrays(w.numpy() for w in self.tuned_weights()))
         parts += [unnumbered(facts["keras"])] if "keras" in facts else []
         parts += [INT8_RECIPE] * self.int8
         return hashlib.sha256(repr(tuple(parts)).encode()).hexdigest()
+
+
+class KerasEncoder(Encoder):
+    """`network(preprocess(pixels))`, which is a feature map (N, rows, columns, D) or a sequence.
+
+    `step` describes `preprocess`, for a network that a run folder must keep whole.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        network: keras.Layer,
+        image_size: int,
+        preprocess: Callable,
+        source: Path | None = None,
+        step: Mapping[str, Any] | None = None,
+        **record: Any,
+    ) -> None:
+        try:
+            if not network.built:  # its configuration, and so the fingerprint, keeps this shape
+                network(preprocess(tf.zeros([1, image_size, image_size, 3])), training=False)
+            output = _output_shape(lambda x: network(preprocess(x), training=False), image_size)
+            if step:
+                record["keras"] = {"network": to_json(network), "preprocess": step}
+        except (ValueError, NotImplementedError) as error:
+            size = f"{image_size}×{image_size}"
+            raise InputError(f"{network.name} is no encoder for {size} RGB: {error}") from None
+        super().__init__(name, image_size, output, "", source)
+        self.preprocess, self.network, self.record = preprocess, network, MappingProxyType(record)
+        # Interpolated position embeddings are computed on loading, so they vary by processor.
+        published = (w.numpy() for w in self.weights if "interpolated" not in w.path)
+        self.checksum = checksums.of_arrays(published)
+
+    def grids(self, pixels: tf.Tensor) -> tf.Tensor:
+        features = self.network(self.preprocess(pixels), training=False)
+        return tf.cast(tf.reshape(features, [-1, *self.dim_feature]), tf.float32)
+
+    def call(self, pixels: tf.Tensor) -> tf.Tensor:
+        # Kernels that learn cannot be constants, and XLA has no slow path for the others.
+        compiles = self.tuned_blocks and self.xla and not uses_gpu()
+        return (self._compiled if compiles else self.grids)(tf.cast(pixels, tf.float32))
+
+    @functools.cached_property
+    def _compiled(self) -> Forward:
+        return xla_function(self.grids)
+
+
+def restored(saved: Mapping[str, Any]) -> Encoder:
+    """A user's network from its description, with new weights."""
+    network, step = from_json(saved["keras"]["network"]), saved["keras"]["preprocess"]
+    preprocess = preprocessing.restored(step)
+    encoder = KerasEncoder("keras", network, saved["image_size"], preprocess, step=step)
+    encoder.checksum = saved["checksum"]  # the run folder's weights may be fine-tuned
+    return encoder
+
+
+def where_readable(work: Callable[[list], Iterable], items: list) -> list:
+    """`work` on all the items that are no InputError. Each result takes its item's place."""
+    readable = [x for x in items if not isinstance(x, InputError)]
+    results = iter(readable and work(readable))
+    return [x if isinstance(x, InputError) else next(results) for x in items]
+
+
+def _output_shape(function: Forward, size: int) -> tuple[int, ...]:
+    """Rows, columns and width. A sequence is a square if it can be."""
+    graph = tf.function(function, [tf.TensorSpec([None, size, size, 3])], autograph=False)
+    shape = graph.get_concrete_function().output_shapes
+    if not (isinstance(shape, tf.TensorShape) and shape.rank in (3, 4)):
+        raise ValueError(f"it must give one feature map or one sequence, and gives {shape}")
+    if shape.rank == 4:
+        return tuple(shape[1:])
+    _, length, width = shape
+    rows = math.isqrt(length) if math.isqrt(length) ** 2 == length else 1
+    return rows, length // rows, width

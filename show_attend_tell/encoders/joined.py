@@ -1,61 +1,75 @@
 """Several encoders as one: each location has all of their channels, in order."""
 
 import hashlib
-import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from types import MappingProxyType
+from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from ..support.errors import InputError
-from .network import Forward, Network
-from .resizing import resized
+from .encoder import Encoder, Forward
+from .resizing import resized, resized_by_products
 
 
-def joined(named: Mapping[str, Network]) -> Network:
+class JoinedEncoder(Encoder):
     """Photos are resized once, for the part that takes the largest, and from that for the rest."""
-    parts = tuple(named.values())
-    if len({part.shape[:2] for part in parts}) > 1:
-        grids = (f"{name} has {x.shape[0]}×{x.shape[1]}" for name, x in named.items())
-        raise InputError(f"encoders can be joined only if their grids agree: {', '.join(grids)}")
 
-    def side_by_side(forwards: Sequence[Forward]) -> Forward:
-        pairs = list(zip(forwards, parts, strict=True))
-        return lambda pixels: tf.concat(
-            [forward(resized(pixels, part.image_size)) for forward, part in pairs], -1
+    def __init__(self, parts: Sequence[Encoder]) -> None:
+        if len({part.grid_shape for part in parts}) > 1:
+            grids = ", ".join("{} has {}×{}".format(x.full_name, *x.grid_shape) for x in parts)
+            raise InputError(f"encoders can be joined only if their grids agree: {grids}")
+        super().__init__(
+            "+".join(part.full_name for part in parts),
+            max(part.image_size for part in parts),
+            (*parts[0].grid_shape, sum(part.dim_feature[1] for part in parts)),
+            hashlib.sha256("".join(part.checksum for part in parts).encode()).hexdigest(),
         )
+        self.parts = list(parts)
+        if revisions := {
+            x.full_name: x.record["revision"] for x in parts if "revision" in x.record
+        }:
+            self.record = MappingProxyType({"revisions": revisions})
 
-    def rewritten(convert: Callable) -> Forward:
-        return side_by_side([part.rewritten(convert) for part in parts if part.rewritten])
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in ("int8", "tuned_blocks", "xla"):
+            for part in self.parts:
+                setattr(part, name, value)
 
-    def copy_to(folder: Path) -> Path:
-        for name, part in named.items():
-            if part.copy_to:
-                part.copy_to(folder / folder_name(name))
+    def grids(self, pixels: tf.Tensor, forwards: Sequence[Forward] = ()) -> tf.Tensor:
+        pairs = zip(forwards or self.parts, self.parts, strict=True)
+        grids = [forward(resized_by_products(pixels, x.image_size)) for forward, x in pairs]
+        return tf.concat(grids, axis=-1)
+
+    def encode_batch(self, photos: Sequence[tf.Tensor]) -> np.ndarray:
+        grids = [x.encode_batch([resized(y, x.image_size) for y in photos]) for x in self.parts]
+        return np.concatenate(grids, axis=-1)
+
+    def frozen(self, **options: Any) -> Forward:
+        forwards = [part.frozen(**options) for part in self.parts]
+        return lambda pixels: self.grids(pixels, forwards)
+
+    def twin(self) -> Encoder:
+        return JoinedEncoder([part.twin() for part in self.parts])
+
+    def photo_head(self) -> Forward | None:
+        end = 0
+        for part in self.parts:
+            start, end = end, end + part.dim_feature[1]
+            if head := part.photo_head():
+                return lambda grids: head(grids[..., start:end])
+        return None
+
+    def tuned_weights(self) -> list:
+        return [weight for part in self.parts for weight in part.tuned_weights()]
+
+    def copy_to(self, folder: Path) -> Path:
+        for part in self.parts:
+            part.copy_to(folder / folder_name(part.full_name))
         return folder
-
-    ends = itertools.accumulate(part.shape[2] for part in parts)
-    headed = [(part, end) for part, end in zip(parts, ends, strict=True) if part.photo_head]
-
-    def photo_head() -> Forward:
-        part, end = headed[0]
-        head = part.photo_head()  # type: ignore[misc]
-        return lambda grids: head(grids[..., end - part.shape[2] : end])
-
-    revisions = {name: x.record["revision"] for name, x in named.items() if "revision" in x.record}
-    return Network(
-        side_by_side([part.forward for part in parts]),
-        image_size=max(part.image_size for part in parts),
-        shape=(*parts[0].shape[:2], sum(part.shape[2] for part in parts)),
-        variables=lambda: [weight for part in parts for weight in part.weights],
-        checksum=hashlib.sha256("".join(part.checksum for part in parts).encode()).hexdigest(),
-        prefers_xla=all(part.prefers_xla for part in parts),
-        record={"revisions": revisions} if revisions else {},
-        copy_to=copy_to,
-        rewritten=rewritten if all(part.rewritten for part in parts) else None,
-        photo_head=photo_head if headed else None,
-        parts=parts,
-    )
 
 
 def folder_name(part: str) -> str:

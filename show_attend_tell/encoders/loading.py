@@ -1,9 +1,8 @@
 """Encoders by name, and from what a run folder says of one."""
 
-import contextlib
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +10,20 @@ import keras
 
 from ..support.errors import InputError
 from ..support.files import PathLike
-from . import from_keras, hub
-from .dinov2 import dinov2_small
-from .encoder import PREPROCESSING, Encoder
-from .joined import folder_name, joined
-from .network import Network
-from .pixels import pixel_patches
-from .siglip import siglip2_base
-from .traced import traced_network
-from .vgg import vgg
+from .dinov2 import dinov2
+from .encoder import PREPROCESSING, Encoder, restored
+from .joined import JoinedEncoder, folder_name
+from .keras_hub_backbones import any_backbone, resnet50
+from .pixels import PixelPatches
+from .siglip import siglip2
+from .vgg import VGG
 
-NETWORKS: dict[str, Callable[[str | None], Network]] = {
-    "siglip2-base": siglip2_base,
-    "dinov2-small": lambda weights: dinov2_small(None, weights),
-    "dinov2-small+cls": lambda weights: dinov2_small("cls", weights),
-    "dinov2-small+block9": lambda weights: dinov2_small("block9", weights),
-    "resnet50": hub.resnet50,
-    "vgg16": lambda weights: vgg(16, "keras", weights),
-    "vgg19": lambda weights: vgg(19, "keras", weights),
-    "vgg16-original": lambda weights: vgg(16, "tf1", weights),
-    "vgg19-original": lambda weights: vgg(19, "tf1", weights),
-    "pixels": lambda _: pixel_patches(),
+ENCODERS: dict[str, Callable[..., Encoder]] = {
+    "siglip2-base": siglip2,
+    **dict.fromkeys(["dinov2-small", "dinov2-small+cls", "dinov2-small+block9"], dinov2),
+    "resnet50": resnet50,
+    **dict.fromkeys(["vgg16", "vgg19", "vgg16-original", "vgg19-original"], VGG),
+    "pixels": PixelPatches,
 }
 
 
@@ -39,7 +31,7 @@ def load_encoder(name: str = "dinov2-small", weights: PathLike | None = None) ->
     """An encoder with its trained weights, which are downloaded on first use.
 
     Args:
-        name: "siglip2-base", "dinov2-small", "resnet50" or another that docs/model.md lists, or
+        name: "siglip2-base", "dinov2-small", "resnet50" or another that docs/encoders.md lists, or
             any keras-hub vision backbone, as "hf://owner/model". "A+B" joins two grids.
         weights: a local file (VGG) or folder (the others) to load instead of downloading. For
             joined encoders, a folder with one for each, such as "siglip2-base".
@@ -52,57 +44,41 @@ def load_encoder(name: str = "dinov2-small", weights: PathLike | None = None) ->
 
 def described(saved: Mapping[str, Any], weights: PathLike | None = None) -> Encoder:
     """The encoder of this description, which may be as short as a name."""
-    name, weights = saved["name"], weights or saved.get("weights_file")
-    path = None if weights is None else os.path.abspath(weights)
-    with _float32():
-        try:
-            network = _network(name, path, saved)
-        except InputError:
-            if not (stand_in := "checksum" in saved and traced_network(saved)):
-                raise
-            network = stand_in
-    encoder = Encoder(name, network, path)
+    # A run folder may come from another machine. Its checksum then vouches for a download.
+    if not weights and os.path.exists(saved.get("weights_file") or ""):
+        weights = saved["weights_file"]
+    path = Path(os.path.abspath(weights)) if weights else None
+    policy = keras.config.dtype_policy()
+    keras.config.set_dtype_policy("float32")  # grids must not depend on the decoder's precision
+    try:
+        encoder = restored(saved) if "keras" in saved else _named(saved["name"], path, saved)
+    finally:
+        keras.config.set_dtype_policy(policy)
+    encoder.weights_file = str(path) if path else None
     encoder.tuned_blocks = saved.get("tuned_blocks", 0)
-    if "keras" in saved:  # its weights are in the run folder, perhaps fine-tuned
-        encoder.checksum = saved["checksum"]
     return encoder
 
 
-def _network(name: str, path: str | None, saved: Mapping[str, Any]) -> Network:
-    if "keras" in saved:
-        return from_keras.restored(saved["keras"], saved["image_size"])
-    if path is not None and not os.path.exists(path):
+def _named(name: str, path: Path | None, saved: Mapping[str, Any]) -> Encoder:
+    if path and not path.exists() and name != "pixels":
         raise InputError(f"{path}: the weights of the encoder {name} are not there")
     if len(parts := re.split(r"\+(?!cls\b|block9\b)", name)) > 1:
-        revisions = saved.get("revisions", {})
-        return joined(
-            {x: _network(x, _inside(path, x), {"revision": revisions.get(x)}) for x in parts}
+        revision = saved.get("revisions", {}).get
+        return JoinedEncoder(
+            [_named(x, path and _inside(path, x), {"revision": revision(x)}) for x in parts]
         )
-    if re.fullmatch(r"vgg1[69]-original", name) and saved.get("preprocessing") == PREPROCESSING:
-        return vgg(int(name[3:5]), "rgb", path)
-    if name in NETWORKS:
-        return NETWORKS[name](path)
+    if ENCODERS.get(name) is VGG:
+        return VGG(name, path, as_rgb=saved.get("preprocessing") == PREPROCESSING)
+    if name in ENCODERS:
+        return ENCODERS[name](name, path)
     if "://" in name:
-        return hub.any_backbone(path or name, saved.get("revision"))
+        return any_backbone(name, path, saved.get("revision"))
     raise InputError(
-        f"there is no encoder {name!r}; choose from {', '.join(NETWORKS)}, join two with +, or "
+        f"there is no encoder {name!r}; choose from {', '.join(ENCODERS)}, join two with +, or "
         "give a keras-hub backbone as hf://owner/model"
     )
 
 
-def _inside(folder: str | None, part: str) -> str | None:
-    if folder is None or part == "pixels":
-        return None
-    path = Path(folder, folder_name(part))
-    return str(next(path.glob("vgg*.h5"), path))
-
-
-@contextlib.contextmanager
-def _float32() -> Iterator[None]:
-    """Cached grids must not depend on whether the decoder trains in mixed precision."""
-    policy = keras.config.dtype_policy()
-    keras.config.set_dtype_policy("float32")
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(policy)
+def _inside(folder: Path, part: str) -> Path:
+    path = folder / folder_name(part)
+    return next(path.glob("vgg*.h5"), path)

@@ -3,57 +3,54 @@
 import contextlib
 import sys
 from pathlib import Path
-from typing import Literal
 
 import keras
 import tensorflow as tf
 
-from ..support.errors import InputError
-from .network import Network
+from . import downloads
+from .encoder import KerasEncoder
 
 TF1_PREPROCESSING = "squash-bicubic-antialias-1+bgr-transposed"
 
 
-def vgg(depth: int, style: Literal["keras", "tf1", "rgb"], weights_file: str | None) -> Network:
-    """Keras's features, or the TF1 code's: no mean is subtracted, and they come before the ReLU.
+class VGG(KerasEncoder):
+    """Keras's features, or with "-original" the TF1 code's: before the ReLU, with no mean taken.
 
-    "rgb" is what the `-original` encoders gave in version 1 of the run folder.
+    `as_rgb` gives what the "-original" encoders gave in version 1 of the run folder.
     """
-    full = _published(depth, weights_file)
-    last = full.get_layer("block5_conv3")
-    linear = keras.layers.Conv2D.from_config(last.get_config() | {"activation": "linear"})
-    model = keras.Model(full.input, last.output if style == "keras" else linear(last.input))
-    model.layers[-1].set_weights(last.get_weights())
 
-    def features(pixels: tf.Tensor) -> tf.Tensor:
-        if style == "keras":
-            return model(keras.applications.vgg19.preprocess_input(pixels))
-        if style == "rgb":
-            return model(pixels)
-        # The TF1 code's kernels take RGB where Keras's take BGR, and have their rows and columns
-        # swapped. Swapping those of the photo and of the result is the same thing.
-        bgr = tf.transpose(pixels[..., ::-1], [0, 2, 1, 3])
-        return tf.transpose(model(bgr), [0, 2, 1, 3])
+    def __init__(self, name: str, path: Path | None, as_rgb: bool = False) -> None:
+        full, record = _published(name, path), {}
+        last, preprocess = full.get_layer("block5_conv3"), keras.applications.vgg19.preprocess_input
+        output = last.output
+        if name.endswith("-original"):
+            linear = keras.layers.Conv2D.from_config(last.get_config() | {"activation": "linear"})
+            output, preprocess = linear(last.input), tf.identity
+            linear.set_weights(last.get_weights())
+            if not as_rgb:
+                output, preprocess = keras.layers.Permute((2, 1, 3))(output), _bgr_transposed
+                record["preprocessing"] = TF1_PREPROCESSING
+        super().__init__(
+            name, keras.Model(full.input, output), 224, preprocess, path, None, **record
+        )
 
-    def copy_to(folder: Path) -> Path:
+    def copy_to(self, folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
-        _published(depth, weights_file).save_weights(folder / "vgg.weights.h5")
-        return folder / "vgg.weights.h5"
-
-    record = {"preprocessing": TF1_PREPROCESSING} if style == "tf1" else {}
-    return Network.of(features, 224, model.weights, record=record, copy_to=copy_to)
+        _published(self.full_name, self.source).save_weights(path := folder / "vgg.weights.h5")
+        return path
 
 
-def _published(depth: int, weights_file: str | None) -> keras.Model:
-    """Keras checks its download against a fixed hash."""
-    build = {16: keras.applications.VGG16, 19: keras.applications.VGG19}[depth]
-    try:
-        with contextlib.redirect_stdout(sys.stderr):  # Keras prints its download's progress
-            return build(include_top=False, weights=weights_file or "imagenet")
-    except Exception as error:  # a failed download is a bare Exception
-        raise InputError(
-            f"{weights_file or f'vgg{depth}'}: VGG{depth}'s weights could not be loaded "
-            f"({str(error).splitlines()[0]}). Fetch Keras's "
-            f"vgg{depth}_weights_tf_dim_ordering_tf_kernels_notop.h5 on a machine with network "
-            "access and give it as --encoder-weights, or choose another encoder."
-        ) from None
+def _bgr_transposed(pixels: tf.Tensor) -> tf.Tensor:
+    """The TF1 code's kernels take RGB where Keras's take BGR, and have rows and columns swapped.
+
+    Swapping those of the photo and of the result is the same thing.
+    """
+    return tf.transpose(pixels[..., ::-1], [0, 2, 1, 3])
+
+
+def _published(name: str, path: Path | None) -> keras.Model:
+    """Keras checks its download against a fixed hash, and prints its progress."""
+    build = keras.applications.VGG16 if "16" in name else keras.applications.VGG19
+    file = path or f"{name[:5]}_weights_tf_dim_ordering_tf_kernels_notop.h5"
+    with downloads.explained(file), contextlib.redirect_stdout(sys.stderr):
+        return build(include_top=False, weights=str(path or "imagenet"))

@@ -1,122 +1,190 @@
-"""A vision transformer (Dosovitskiy et al. 2021), in the form that SigLIP 2 and DINOv2 share."""
+"""A vision transformer (Dosovitskiy et al. 2021), whose weights stay in their file until needed.
+
+Called as a layer, it makes Keras variables of them. `encode` does without: it reads one block at a
+time, so that a few photos take little time and memory.
+"""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
 
 import keras
+import numpy as np
 import tensorflow as tf
 
-EPSILON = 1e-6
-
-Weights = Mapping[str, Any]  # arrays, tensors or variables, by name
+from ..support.hardware import on_each_core, uses_gpu
+from . import checksums
+from .encoder import BATCH_SIZE, Encoder, Forward
+from .transformer import (
+    HEAD_WIDTH,
+    QUERY_KEY_VALUE,
+    Weights,
+    block,
+    layer_norm,
+    linear,
+    traced_block,
+)
+from .weights_file import Reader
 
 
 @dataclasses.dataclass(frozen=True)
 class Architecture:
-    width: int
-    heads: int
-    patch: int  # a patch's side, in pixels
-    side: int  # the grid's side, in patches
+    normalize: Forward
     tanh_gelu: bool
+    taps: tuple[int, ...]  # the blocks whose patches make the grid, counted from 1
+    with_class_token: bool = False  # whether that is joined to each patch too
 
 
-def embedded(pixels: tf.Tensor, w: Weights, shape: Architecture) -> tf.Tensor:
-    """Pixels (N, S, S, 3) → a token for each patch, after the class token if there is one."""
-    tokens = linear(patches(pixels, shape), w["kernel"], w["bias"])  # (N, L, D)
-    if "class_token" in w:
-        first = tf.tile(w["class_token"], [tf.shape(tokens)[0], 1, 1])
-        tokens = tf.concat([first, tokens], axis=1)
-    return tokens + w["positions"]
+class Part(keras.layers.Layer):
+    """The weights of the embedding, of a block, or of the last norm."""
 
-
-def transformed(x: tf.Tensor, w: Weights, shape: Architecture, linear: Callable) -> tf.Tensor:
-    """x + attention(norm(x)), then x + mlp(norm(x)). DINOv2 scales both branches by channel."""
-
-    def layer(name: str, x: tf.Tensor) -> tf.Tensor:
-        return linear(x, w[f"{name}_kernel"], w[f"{name}_bias"])
-
-    normed = layer_norm(x, w["norm1_scale"], w["norm1_offset"])  # (N, L, D)
-    query, key, value = (
-        tf.reshape(layer(name, normed), [-1, x.shape[1], shape.heads, shape.width // shape.heads])
-        for name in ("query", "key", "value")
-    )
-    scores = tf.einsum("nqhd,nkhd->nhqk", query, key) / math.sqrt(query.shape[-1])
-    mixed = tf.einsum("nhqk,nkhd->nqhd", tf.nn.softmax(scores), value)
-    x += layer("output", tf.reshape(mixed, [-1, *x.shape[1:]])) * w.get("scale1", 1.0)
-
-    normed = layer_norm(x, w["norm2_scale"], w["norm2_offset"])
-    hidden = tf.nn.gelu(layer("expand", normed), approximate=shape.tanh_gelu)
-    return x + layer("contract", hidden) * w.get("scale2", 1.0)
-
-
-class _Filled(keras.layers.Layer):
-    """A layer whose weights are the given arrays, in their order. `w` has them by name."""
-
-    def __init__(self, shape: Architecture, arrays: Weights, name: str) -> None:
+    def __init__(self, read: Reader, name: str) -> None:
         super().__init__(name=name)
-        self.shape = shape
-        with keras.name_scope(self.name):
-            self.w = {name: keras.Variable(x, name=name) for name, x in arrays.items()}
-        self.built = True
+        self.read = read
+
+    def build(self, input_shape: Any = None) -> None:
+        with tf.init_scope():  # the first call may come from inside a graph
+            self.w = {
+                name: [keras.Variable(x, name=name) for x in in_keras_layout(name, tensors)]
+                for name, tensors in self.read().items()
+            }
+
+    def current(self, keep: bool = False) -> Weights:
+        """In the published layout. With `keep`, what is read from the file stays in memory."""
+        if self.built:
+            return {name: in_published_layout(variables) for name, variables in self.w.items()}
+        return self._kept if keep else self.read()
+
+    @functools.cached_property
+    def _kept(self) -> Weights:
+        return self.read()
 
 
-class Embedding(_Filled):
-    def call(self, pixels: tf.Tensor) -> tf.Tensor:
-        return embedded(pixels, self.w, self.shape)
-
-
-class Block(_Filled):
-    def call(self, x: tf.Tensor) -> tf.Tensor:
-        return transformed(x, self.w, self.shape, linear)
-
-
-class Norm(_Filled):
-    def call(self, x: tf.Tensor) -> tf.Tensor:
-        return layer_norm(x, self.w["scale"], self.w["offset"])
-
-
-class VisionTransformer(keras.layers.Layer):
-    """Normalised pixels (N, S, S, 3) → the normalised tokens after each block of `taps`."""
+class VisionTransformer(Encoder):
+    """`readers` give the weights of the embedding, of each block, and of the last norm."""
 
     def __init__(
         self,
-        shape: Architecture,
-        embedding: Weights,
-        blocks: Iterable[Weights],
-        norm: Weights,
-        taps: tuple[int, ...],
+        name: str,
+        architecture: Architecture,
+        readers: Sequence[Reader],
+        checksum: str,
+        source: Path | None,
     ) -> None:
-        super().__init__(name="vit")
-        self.shape = shape
-        self.taps = taps  # counted from 1
-        self.embedding = Embedding(shape, embedding, "embedding")
-        self.blocks = [Block(shape, arrays, f"block_{i}") for i, arrays in enumerate(blocks)]
-        self.norm = Norm(shape, norm, "norm")
-        self.built = True
+        embedding = readers[0]()
+        width, patch_values = embedding["patches"][0].shape
+        side = math.isqrt(embedding["positions"][0].shape[-2])
+        width *= len(architecture.taps) + architecture.with_class_token
+        size = side * math.isqrt(patch_values // 3)
+        super().__init__(name, size, (side, side, width), checksum, source)
+        self.architecture = architecture
+        names = ["embedding", *(f"block_{i}" for i in range(len(readers) - 2)), "norm"]
+        self.parts = list(map(Part, readers, names))
+        if tf.distribute.has_strategy():  # its variables must be made in its scope
+            self.build()
 
-    def call(self, pixels: tf.Tensor) -> list[tf.Tensor]:
-        after = [self.embedding(pixels)]
-        for block in self.blocks:
-            after.append(block(after[-1]))
-        return [self.norm(after[tap]) for tap in self.taps]
+    def grids(self, pixels: tf.Tensor, linear: Callable = linear) -> tf.Tensor:
+        return self._through(
+            [pixels], self._functions(functools.partial(block, linear=linear)), map
+        )
+
+    def encode_batch(self, photos: Sequence[tf.Tensor]) -> np.ndarray:
+        if uses_gpu() and not self.int8:
+            return super().encode_batch(photos)
+        more_may_come = len(photos) >= BATCH_SIZE
+        blocks = self._int8_blocks if self.int8 else self._functions(traced_block, more_may_come)
+        return self._through([photo[None] for photo in photos], blocks, on_each_core).numpy()
+
+    def _functions(self, function: Callable, keep: bool = False) -> Iterable[Forward]:
+        for part in self.parts[1:-1]:
+            yield functools.partial(
+                function, w=part.current(keep), tanh_gelu=self.architecture.tanh_gelu
+            )
+
+    @functools.cached_property
+    def _int8_blocks(self) -> list[Forward]:
+        from .int8 import quantized  # only int8 needs ONNX Runtime loaded
+
+        return [quantized(x.current(), self.architecture.tanh_gelu) for x in self.parts[1:-1]]
+
+    def _through(self, batches: list, blocks: Iterable[Forward], each: Callable) -> tf.Tensor:
+        """The grids of all the batches. They take turns in a block, while its weights are here."""
+        embedding, norm = self.parts[0].current(), self.parts[-1].current()["norm"]
+        tokens, tapped = [self._embedded(pixels, embedding) for pixels in batches], {}
+        for number, run in enumerate(blocks, 1):
+            tokens = list(each(run, tokens))
+            if number in self.architecture.taps:
+                tapped[number] = tf.concat([layer_norm(x, *norm) for x in tokens], axis=0)
+        length = self.dim_feature[0]
+        grids = [tapped[tap][:, -length:] for tap in self.architecture.taps]
+        if self.architecture.with_class_token:
+            grids.append(tf.repeat(tapped[number][:, :1], length, axis=1))
+        return tf.concat(grids, axis=-1)
+
+    def _embedded(self, pixels: tf.Tensor, w: Weights) -> tf.Tensor:
+        """A token for each patch, after the class token if there is one."""
+        side, (kernel, bias) = self.grid_shape[0], w["patches"]
+        patch, (width, values) = self.image_size // side, kernel.shape
+        rows = tf.reshape(self.architecture.normalize(pixels), [-1, patch, side, 3 * patch])
+        # With one product, this is the patch convolution.
+        patches = tf.reshape(tf.transpose(rows, [0, 2, 1, 3]), [-1, values])
+        tokens = tf.reshape(linear(patches, kernel, bias), [-1, side**2, width])
+        for class_token in w.get("class_token", ()):
+            tokens = tf.concat([tf.zeros_like(tokens[:, :1]) + class_token, tokens], axis=1)
+        return tokens + w["positions"][0]
+
+    def blocks(self) -> list:
+        self.build()
+        _, *blocks, last, norm = (part.weights for part in self.parts)
+        return [*blocks, last + norm]
+
+    def frozen(self, **options: Any) -> Forward:
+        """Its weights are variables in the published layout, which an export keeps apart."""
+        variable = functools.partial(tf.Variable, trainable=False)
+        weights = [tf.nest.map_structure(variable, part.current()) for part in self.parts]
+        return functools.partial(self.twin([w.copy for w in weights]).grids, **options)
+
+    def twin(self, readers: Sequence[Reader] = ()) -> Self:
+        readers = readers or [part.current for part in self.parts]
+        return type(self)(self.full_name, self.architecture, readers, self.checksum, self.source)
 
 
-def patches(pixels: tf.Tensor, shape: Architecture) -> tf.Tensor:
-    """(N, S, S, 3) → (N, L, patch² · 3). With one product, this is the patch convolution."""
-    rows = tf.reshape(pixels, [-1, shape.patch, shape.side, shape.patch * 3])
-    return tf.reshape(tf.transpose(rows, [0, 2, 1, 3]), [-1, shape.side**2, shape.patch**2 * 3])
+def flat_patches(embedding: Weights) -> Weights:
+    """The patch convolution's kernel, (D, 3, patch, patch), as that of a product."""
+    kernel, bias = embedding["patches"]
+    kernel = tf.reshape(tf.transpose(kernel, [0, 2, 3, 1]), [len(bias), -1])
+    return {**embedding, "patches": [kernel, bias]}
 
 
-def linear(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    """x·kernel + bias, whatever axes the kernel's rows and columns are cut into."""
-    rows = tf.reshape(x, [-1, x.shape[-1]])
-    product = rows @ tf.reshape(kernel, [x.shape[-1], -1]) + tf.reshape(bias, [-1])
-    return tf.reshape(product, [-1, x.shape[1], product.shape[-1]])
+def in_keras_layout(name: str, tensors: Sequence[Any]) -> Sequence[Any]:
+    """As keras-hub has a layer's weights. Run folders and checksums hold them so."""
+    if not _is_product(tensors):
+        return tensors
+    kernel, bias = tf.transpose(tensors[0]), tensors[1]
+    if name in QUERY_KEY_VALUE:
+        return [tf.reshape(x, [*x.shape[:-1], -1, HEAD_WIDTH]) for x in (kernel, bias)]
+    return [tf.reshape(kernel, [-1, HEAD_WIDTH, len(bias)]) if name == "output" else kernel, bias]
 
 
-def layer_norm(x: tf.Tensor, scale: tf.Tensor, offset: tf.Tensor) -> tf.Tensor:
-    centred = x - tf.reduce_mean(x, axis=-1, keepdims=True)
-    variance = tf.reduce_mean(centred * centred, axis=-1, keepdims=True)
-    return centred * tf.math.rsqrt(variance + EPSILON) * scale + offset
+def in_published_layout(variables: Sequence[Any]) -> Sequence[Any]:
+    tensors = list(map(tf.convert_to_tensor, variables))
+    if not _is_product(tensors):
+        return tensors
+    bias = tf.reshape(tensors[1], [-1])
+    return [tf.transpose(tf.reshape(tensors[0], [-1, *bias.shape])), bias]
+
+
+def checksum_of(readers: Sequence[Reader], file: Path, model: str) -> str:
+    def compute(_: Path) -> str:
+        layers = (in_keras_layout(*layer) for read in readers for layer in read().items())
+        return checksums.of_arrays(x for layer in layers for x in layer)
+
+    with checksums.remembered(model, compute) as checksum:
+        return checksum(file)
+
+
+def _is_product(tensors: Sequence[Any]) -> bool:
+    return len(tensors) == 2 and len(tensors[0].shape) > 1

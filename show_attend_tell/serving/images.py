@@ -1,57 +1,60 @@
 """A file's bytes → upright RGB, in TensorFlow ops: the graph's twin of `photos/reading.py`."""
 
+import functools
 from collections.abc import Callable
 
 import tensorflow as tf
 
-from ..encoders import Encoder
+from ..datasets.photos.transparency import DARK, LIGHT, WHITE
+from ..encoders.resizing import resized
 from . import headers
-from .headers import Bytes, Header
+from .headers import Bytes, Header, among
 
 
-def load_image(
-    content: tf.Tensor, encoder: Encoder, max_pixels: int
-) -> tuple[tf.Tensor, tf.Tensor]:
-    """The photo resized for the encoder and "", or a black square and what is wrong."""
-    size = encoder.image_size
+def load_image(content: tf.Tensor, size: int, max_pixels: int) -> tuple[tf.Tensor, tf.Tensor]:
+    """The photo resized to a square and "", or a black square and what is wrong."""
+    file = Bytes(content)
 
-    def refuse(reason: tf.Tensor | str) -> tuple[tf.Tensor, tf.Tensor]:
-        return tf.zeros([size, size, 3]), tf.convert_to_tensor(reason)
+    def refuse(reason: tf.Tensor | str) -> tuple:
+        return tf.zeros([1, 1, 3], tf.uint8), 1, reason
 
     def reader(name: str, read_header: Callable, decode: Callable) -> Callable:
-        def read() -> tuple[tf.Tensor, tf.Tensor]:
-            file = Bytes(content)
+        def read() -> tuple:
             header = read_header(file)
             problem = _problem(name, header, max_pixels)
             return tf.cond(
                 problem == "",
-                lambda: (_upright(encoder.resize(decode(file)), header.orientation), problem),
+                lambda: (decode(file), header.orientation, ""),
                 lambda: refuse(problem),
             )
 
         return read
 
-    head = tf.strings.join([content, " " * 12])
-
-    def begins(magic: bytes, offset: int = 0) -> tf.Tensor:
-        return tf.strings.substr(head, offset, len(magic)) == magic
+    def has(magic: bytes, offset: int = 0) -> tf.Tensor:
+        return tf.strings.substr(content + " " * offset, offset, len(magic)) == magic
 
     cases = [
         (content == "", lambda: refuse("the image is empty")),
-        (begins(b"\xff\xd8\xff"), reader("JPEG", headers.jpeg_header, _decode_jpeg)),
-        (begins(b"\x89PNG\r\n\x1a\n"), reader("PNG", headers.png_header, _decode_png)),
-        (begins(b"GIF87a") | begins(b"GIF89a"), reader("GIF", headers.gif_header, _decode_gif)),
-        (begins(b"RIFF") & begins(b"WEBP", 8), reader("WebP", headers.webp_header, _decode_webp)),
+        (has(b"\xff\xd8\xff"), reader("JPEG", headers.jpeg_header, _decode_jpeg)),
+        (has(b"\x89PNG\r\n\x1a\n"), reader("PNG", headers.png_header, _decode_png)),
+        (has(b"GIF87a") | has(b"GIF89a"), reader("GIF", headers.gif_header, _decode_gif)),
+        (has(b"RIFF") & has(b"WEBP", 8), reader("WebP", headers.webp_header, _decode_webp)),
     ]
-    return tf.case(cases, default=lambda: refuse("not a JPEG, PNG, GIF or WebP image"))
+    pixels, orientation, problem = tf.case(
+        cases, lambda: refuse("not a JPEG, PNG, GIF or WebP image")
+    )
+    return _upright(resized(_opaque(pixels), size), orientation), problem
 
 
 def _problem(name: str, header: Header, max_pixels: int) -> tf.Tensor:
     pixels = tf.cast(header.width, tf.float64) * tf.cast(header.height, tf.float64)
     problem = tf.constant("")
     for found, reason in (  # the last that applies is given
-        (~header.supported, f"this kind of {name} (animated, 12-bit or lossless) is not supported"),
-        (pixels == 0, f"the {name}'s header is damaged"),
+        (
+            header.unsupported,
+            f"this kind of {name} (animated, 12-bit or lossless) is not supported",
+        ),
+        (tf.minimum(header.width, header.height) <= 0, f"the {name}'s header is damaged"),
         (~header.whole, f"the {name} is cut off"),
         (pixels > max_pixels, f"the image has more than {max_pixels:,} pixels"),
     ):
@@ -72,68 +75,62 @@ def _decode_jpeg(file: Bytes) -> tf.Tensor:
 
 def _decode_png(file: Bytes) -> tf.Tensor:
     # Asked for an alpha that a 1, 2 or 4-bit file lacks, TensorFlow makes it nearly transparent.
-    has_alpha = (file.at(25) >= 4) | (file.find(b"tRNS") < file.find(b"IDAT"))
     return tf.cond(
-        has_alpha,
-        lambda: _over_white(tf.io.decode_png(file.content, channels=4)),
+        (file[25] >= 4) | (file.find(b"tRNS") < file.find(b"IDAT")),
+        lambda: tf.io.decode_png(file.content, channels=4),
         lambda: tf.io.decode_png(file.content, channels=3),
     )
 
 
 def _decode_webp(file: Bytes) -> tf.Tensor:
     # DecodeImage is an old op, so a server that knows no WebP still loads the model.
-    pixels = tf.io.decode_image(file.content, channels=0, expand_animations=False)
-    return tf.cond(
-        tf.shape(pixels)[-1] == 4,
-        lambda: _over_white(pixels),
-        lambda: tf.ensure_shape(pixels, [None, None, 3]),
-    )
+    return tf.io.decode_image(file.content, expand_animations=False)
 
 
 def _decode_gif(file: Bytes) -> tf.Tensor:
-    """The first frame. TensorFlow draws transparency black, so it is first made a white colour."""
-    has_palette = file.at(10) >= 128
-    colors = tf.where(has_palette, 2 ** (file.at(10) % 8 + 1), 0)
-    control = file.find(b"\x21\xf9\x04", 13 + 3 * colors)
-    index = file.at(control + 6)
-    first_frame = file.find(b",\0\0\0\0", 13 + 3 * colors)
-    transparent = (control + 7 < first_frame) & (file.at(control + 3) % 2 == 1) & (index < colors)
+    """The first frame. TensorFlow draws its clear colour black, and gives no alpha.
 
-    def whitened() -> tf.Tensor:
-        def part(start: tf.Tensor, end: tf.Tensor) -> tf.Tensor:
-            return tf.strings.substr(file.content, tf.cast(start, tf.int64), end - start)
+    So it is decoded again with that colour white and solid. The pixels that differ are clear.
+    """
+    decode = functools.partial(tf.io.decode_image, channels=3, expand_animations=False)
+    rgb, start = decode(file.content), 13 + headers.palette_bytes(file[10])
+    flags = file.find(b"\x21\xf9\x04", start) + 3  # of the frame's control block
+    color = 13 + 3 * file[flags + 3]
+    is_clear = (flags + 4 < file.find(b",\0\0\0\0", start)) & (file[flags] % 2 == 1)
 
-        color, flags = 13 + 3 * index, control + 3
-        parts = (
-            part(0, color),
-            b"\xff" * 3,
-            part(color + 3, flags),
-            b"\0",
-            part(flags + 1, file.size),
+    def with_alpha() -> tf.Tensor:
+        starts, ends = tf.stack([0, color + 3, flags + 1]), tf.stack([color, flags, file.size])
+        head, middle, rest = tf.unstack(tf.strings.substr(file.content, starts, ends - starts))
+        white = decode(head + b"\xff\xff\xff" + middle + b"\0" + rest)
+        return tf.concat([rgb, 255 - (white - rgb)[..., :1]], axis=-1)
+
+    return tf.cond(is_clear & (color < start), with_alpha, lambda: rgb)
+
+
+def _opaque(pixels: tf.Tensor) -> tf.Tensor:
+    """RGB or RGBA → RGB, on the background that `photos/transparency.py` chooses."""
+    rgb, alpha = pixels[..., :3], pixels[..., 3:]
+
+    def blended() -> tf.Tensor:
+        solid, light = alpha > tf.reduce_max(alpha) // 2, tf.reduce_min(rgb, -1, True) >= LIGHT
+        outline = solid & ~(tf.roll(solid, 1, axis=1) & tf.roll(solid, -1, axis=1))
+        count = tf.math.count_nonzero
+        is_lost = (
+            (count(solid) <= 9 * count(~solid))
+            & (3 * count(light & outline) > count(outline))
+            & (5 * count(light & solid) > count(solid))
         )
-        return tf.strings.join(parts)
+        background = tf.where(is_lost, DARK, WHITE)
+        ink = (tf.cast(rgb, tf.int32) - background) * tf.cast(alpha, tf.int32)
+        return tf.cast(background + (ink + 127) // 255, tf.uint8)
 
-    content = tf.cond(transparent, whitened, lambda: file.content)
-    return tf.io.decode_image(content, channels=3, expand_animations=False)
-
-
-def _over_white(rgba: tf.Tensor) -> tf.Tensor:
-    rgb, alpha = rgba[..., :3], rgba[..., 3:]
-
-    def blend() -> tf.Tensor:
-        ink = tf.cast(255 - rgb, tf.int32) * tf.cast(alpha, tf.int32)
-        return tf.cast(255 - (ink + 127) // 255, tf.uint8)
-
-    blended = tf.cond(tf.reduce_min(alpha) == 255, lambda: rgb, blend)
-    return tf.ensure_shape(blended, [None, None, 3])
+    # With no alpha, the least of none is 255 too.
+    opaque = tf.cond(tf.reduce_min(alpha) == 255, lambda: rgb, blended)
+    return tf.ensure_shape(opaque, [None, None, 3])
 
 
 def _upright(square: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:
     """Turning a photo and squashing it commute, and the square is far the cheaper to turn."""
-
-    def among(*orientations: int) -> tf.Tensor:
-        return tf.reduce_any(orientation == tf.constant(orientations, tf.int64))
-
-    square = tf.where(among(5, 6, 7, 8), tf.transpose(square, [1, 0, 2]), square)
-    square = tf.where(among(2, 3, 6, 7), square[:, ::-1], square)
-    return tf.where(among(3, 4, 7, 8), square[::-1], square)
+    square = tf.where(among(orientation, 5, 6, 7, 8), tf.transpose(square, [1, 0, 2]), square)
+    square = tf.where(among(orientation, 2, 3, 6, 7), square[:, ::-1], square)
+    return tf.where(among(orientation, 3, 4, 7, 8), square[::-1], square)

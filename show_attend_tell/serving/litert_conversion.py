@@ -6,32 +6,23 @@ import re
 import tempfile
 import warnings
 from collections.abc import Callable
-from typing import Literal
 
 import keras
 import tensorflow as tf
 
-from ..encoders.network import Forward, Network
-from ..encoders.runtimes.spread import spread
 from ..support.errors import InputError
-from ..support.tensorflow_setup import native_stderr_hidden
+from ..support.tensorflow_setup import quiet_if_logs_are_off
 
 
-def quantizable(network: Network) -> Forward:
-    """The encoder to convert with "int8" weights: it gives the same grids, and loses less there."""
-    return network.rewritten(spread) if network.rewritten else network.frozen
+def to_litert(function: Callable, spec: tf.TensorSpec, weights: str) -> bytes:
+    """`weights` is "float32", "float16" or "int8".
 
-
-def to_litert(
-    function: Callable, spec: tf.TensorSpec, weights: Literal["float32", "float16", "int8"]
-) -> bytes:
-    """With "int8", each large kernel has a scale a column, and each product's input one a row.
-
+    With "int8", each large kernel has a scale a column, and each product's input one a row.
     Inputs and outputs are float32 in any case, and a constant that is int8 stays so.
     """
     with (
         tempfile.TemporaryDirectory() as folder,
-        native_stderr_hidden(),
+        quiet_if_logs_are_off(),
         contextlib.redirect_stdout(io.StringIO()),
         warnings.catch_warnings(action="ignore"),
     ):

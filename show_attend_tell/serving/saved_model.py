@@ -8,33 +8,25 @@ import keras
 import tensorflow as tf
 
 from ..datasets.text.scripts import LETTER
-from ..datasets.text.tokens import END, NULL
-from ..encoders.licences import write_licence
-from ..search.confidence import confidence
+from ..datasets.text.tokens import END
+from ..encoders.encoder import Forward
 from ..support import files
 from ..support.errors import InputError
 from .images import load_image
 from .limits import Limits
 from .parts import Parts
+from .server_files import BATCHING, COMPOSE
 from .warmup import write_warmup
-
-# On two slow cores, a full queue is still answered within the server's 30 seconds for REST.
-BATCHING_CONFIG = """\
-max_batch_size { value: 8 }
-batch_timeout_micros { value: 10000 }
-max_enqueued_batches { value: 3 }
-num_batch_threads { value: 1 }
-"""
 
 
 def export(parts: Parts, folder: Path, quantize: bool = False, **limits: int) -> Path:
     if quantize:
         raise InputError('only the format "litert" can be quantized')
-    max_pixels = Limits.of(limits).max_pixels
+    max_pixels, encode = Limits.of(limits).max_pixels, parts.encoder.frozen()
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "image_bytes")], autograph=False)
     def explain(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
-        return _outputs(parts, image_bytes, max_pixels)
+        return _outputs(parts, encode, image_bytes, max_pixels)
 
     def serving_default(image_bytes: tf.Tensor) -> dict[str, tf.Tensor]:
         outputs = explain(image_bytes)
@@ -47,12 +39,12 @@ def export(parts: Parts, folder: Path, quantize: bool = False, **limits: int) ->
         archive.add_endpoint("serving_default", serving_default, explain.input_signature)
         archive.add_endpoint("explain", explain, explain.input_signature)
         archive.write_out(str(partial), verbose=False)
-        (partial / "assets.extra").mkdir()
         warmup = partial / "assets.extra" / "tf_serving_warmup_requests"
         write_warmup(warmup, ["serving_default", "explain"])
-        write_licence(parts.encoder.name, partial)
-        if not (folder / "batching.config").exists():
-            files.write_text(folder / "batching.config", BATCHING_CONFIG)
+        parts.write_notices(partial)
+        for name, text in ("compose.yaml", COMPOSE), ("batching.config", BATCHING):
+            if not (folder / name).exists():
+                files.write_text(folder / name, text)
         return _publish(partial, folder)
     except tf.errors.OpError as error:
         raise OSError(errno.EIO, f"the export was not written ({error.message})", folder) from None
@@ -60,39 +52,34 @@ def export(parts: Parts, folder: Path, quantize: bool = False, **limits: int) ->
         shutil.rmtree(partial, ignore_errors=True)
 
 
-def _outputs(parts: Parts, image_bytes: tf.Tensor, max_pixels: int) -> dict[str, tf.Tensor]:
-    encoder, vocabulary = parts.encoder, parts.writer.vocabulary
-    square = tf.TensorSpec([encoder.image_size, encoder.image_size, 3])
+def _outputs(
+    parts: Parts, encode: Forward, image_bytes: tf.Tensor, max_pixels: int
+) -> dict[str, tf.Tensor]:
+    size, vocabulary = parts.encoder.image_size, parts.writer.vocabulary
     photos, errors = tf.map_fn(
-        lambda content: load_image(content, encoder, max_pixels),
+        lambda content: load_image(content, size, max_pixels),
         image_bytes,
-        fn_output_signature=(square, tf.TensorSpec([], tf.string)),
+        fn_output_signature=(tf.TensorSpec([size, size, 3]), tf.string),
         parallel_iterations=2,  # each may hold a full-size photo
     )
-    out, naming = parts.writer.write(encoder.network.frozen(photos), **parts.search)
     served = errors == ""
-    is_word = served[:, None] & (out.tokens != NULL) & (out.tokens != END)  # (N, T)
-    spellings = tf.constant(vocabulary.words)
-    words = tf.where(is_word, tf.gather(spellings, out.tokens), "")
-    alphas = tf.where(is_word[..., None], out.alphas, 0.0)
+    out = {name: _only(served, x) for name, x in parts.outputs(encode(photos)).items()}
+    # The tokens that pad, start and end a caption are spelled as nothing.
+    spellings = tf.constant(["", "", "", *vocabulary.words[END + 1 :]])
+    out["words"] = words = tf.gather(spellings, out.pop("tokens"))
+    out |= {name: _only(words != "", out[name]) for name in ("alphas", "betas")}
+    if parts.names_things:
+        out["tags"] = tf.gather(spellings, out["tags"])
+        out["tag_probabilities"] = _only(out["tags"] != "", out["tag_probabilities"])
     text = tf.strings.strip(tf.strings.reduce_join(words, axis=1, separator=" "))
     for _ in range(2 * vocabulary.is_by_character):  # matches cannot overlap, so each closes half
         text = tf.strings.regex_replace(text, f"({LETTER}) ({LETTER})", r"\1\2")
-    is_tag = served[:, None] & (naming.tags != NULL)
-    named = {
-        "tags": tf.where(is_tag, tf.gather(spellings, naming.tags), ""),
-        "tag_probabilities": tf.where(is_tag, naming.tag_probabilities, 0.0),
-        "agreement": tf.where(served, naming.agreement[:, 0], 0.0),
-    }
-    return (named if parts.writer.names_things else {}) | {
-        "caption": text,
-        "score": tf.where(served, out.scores, 0.0),
-        "confidence": tf.where(served, confidence(out.tokens, out.log_probs), 0.0),
-        "error": errors,
-        "words": words,
-        "alphas": tf.reshape(alphas, [-1, words.shape[1], *encoder.grid_shape]),
-        "betas": tf.where(is_word, out.betas, 0.0),
-    }
+    return out | {"caption": text, "error": errors}
+
+
+def _only(where: tf.Tensor, x: tf.Tensor) -> tf.Tensor:
+    """`x`, and zeros elsewhere. `where` has the shape of its first axes."""
+    return tf.where(where[..., *[None] * (x.shape.rank - where.shape.rank)], x, tf.zeros_like(x))
 
 
 def _publish(partial: Path, folder: Path) -> Path:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import tensorflow as tf
@@ -17,6 +19,13 @@ def has_gpu() -> bool:
 
 def uses_gpu() -> bool:
     return bool(tf.config.get_visible_devices("GPU"))
+
+
+def on_each_core(work: Callable, items: Iterable) -> list:
+    """`map`, with an item to a core, which is faster than all cores sharing each operation."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with ThreadPoolExecutor(cores) as pool:
+        return list(pool.map(work, items))
 
 
 def describe_device(int8: bool = False) -> str:

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .tensorflow_setup import import_quietly, require_tensorflow_backend
+from .errors import InputError
 
 
 def lazy_names(
@@ -14,11 +14,24 @@ def lazy_names(
 
     def load(name: str) -> Any:
         if name in with_tensorflow:
-            require_tensorflow_backend()
-            import_quietly()
+            _require_tensorflow_backend()
         elif name not in plain:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         home = {**plain, **with_tensorflow}[name]
         return getattr(importlib.import_module(f".{home}", package), name)
 
     return load
+
+
+def _require_tensorflow_backend() -> None:
+    """Refuse another Keras backend, before its absence or its tensors cause a traceback."""
+    try:
+        backend = importlib.import_module("keras").backend.backend()
+    except ModuleNotFoundError as error:
+        if (backend := error.name) not in ("jax", "torch", "openvino"):
+            raise
+    if backend != "tensorflow":
+        raise InputError(
+            f"Keras's backend is {backend}, and this package runs on TensorFlow alone. Set "
+            "KERAS_BACKEND=tensorflow before Keras is imported."
+        )

@@ -1,4 +1,7 @@
-"""The one place that sets TensorFlow up: its backend, its kernels and its logs."""
+"""Setting a process up for TensorFlow: its kernels and its logs.
+
+The command line and the notebooks call these. The library does not, and so leaves its host alone.
+"""
 
 import contextlib
 import logging
@@ -7,10 +10,8 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from .errors import InputError
-
 # Keras and TensorFlow import each of these if it is installed, for features that we do not use.
-_OPTIONAL = ("IPython", "googleapiclient", "jax", "matplotlib", "pandas", "scipy", "sklearn")
+_OPTIONAL = {"IPython", "googleapiclient", "jax", "matplotlib", "pandas", "scipy", "sklearn"}
 
 _stderr_lock = threading.RLock()  # or one thread could restore what another had hidden
 
@@ -19,14 +20,9 @@ def prefer_onednn() -> None:
     """Switch oneDNN's kernels on, unless TensorFlow is already imported or the user has chosen.
 
     They double the speed of matrix products on some CPUs. But a convolution whose kernel is a
-    variable can become a thousand times slower with them. The encoders avoid that, and a user's
-    own network would not, so importing this package does not switch them on.
+    variable can become a thousand times slower with them.
     """
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-
-
-def onednn_is_on() -> bool:
-    return os.environ.get("TF_ENABLE_ONEDNN_OPTS") == "1"
 
 
 def import_quietly() -> None:
@@ -35,7 +31,7 @@ def import_quietly() -> None:
         return
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    with native_stderr_hidden():  # some lines are written before any setting is read
+    with quiet_if_logs_are_off():  # some lines are written before any setting is read
         import tensorflow as tf
 
         tf.config.list_physical_devices()
@@ -50,7 +46,7 @@ def optional_packages_hidden() -> Iterator[None]:
     Keras then takes no data frames and draws no galleries, so it is for a process that runs no
     user's code. The packages themselves can be imported afterwards.
     """
-    hidden = [name for name in _OPTIONAL if name not in sys.modules]
+    hidden = _OPTIONAL - sys.modules.keys()
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
     try:
         yield
@@ -64,41 +60,21 @@ def graphs_as_traced() -> Iterator[None]:
     """Leave TensorFlow's graph optimiser out, which a graph that runs once cannot repay."""
     import tensorflow as tf
 
-    before = tf.config.optimizer.get_experimental_options()
     tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
     try:
         yield
     finally:
-        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False} | before)
-
-
-def logs_are_off() -> bool:
-    return os.environ.get("TF_CPP_MIN_LOG_LEVEL", "0") != "0"
-
-
-def require_tensorflow_backend() -> None:
-    """Refuse another Keras backend, before its absence or its tensors cause a traceback."""
-    if "keras" in sys.modules:
-        backend = sys.modules["keras"].backend.backend()
-    else:  # the variable also overrides ~/.keras/keras.json
-        backend = os.environ["KERAS_BACKEND"] = os.environ.get("KERAS_BACKEND") or "tensorflow"
-    if backend != "tensorflow":
-        raise InputError(
-            f"Keras's backend is {backend}, and this package runs on TensorFlow alone. Set "
-            "KERAS_BACKEND=tensorflow before Keras is imported."
-        )
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 @contextlib.contextmanager
-def native_stderr_hidden() -> Iterator[None]:
-    """Discard what C++ code writes to standard error."""
-    with _stderr_lock:
+def quiet_if_logs_are_off() -> Iterator[None]:
+    """Some C++ code ignores TF_CPP_MIN_LOG_LEVEL. If that hides even errors, discard its lines."""
+    with _stderr_lock, open(os.dup(2), "wb") as saved, open(os.devnull, "wb") as nowhere:
         sys.stderr.flush()
-        saved = os.dup(2)
+        if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "3":
+            os.dup2(nowhere.fileno(), 2)
         try:
-            with open(os.devnull, "wb") as nowhere:
-                os.dup2(nowhere.fileno(), 2)
             yield
         finally:
-            os.dup2(saved, 2)
-            os.close(saved)
+            os.dup2(saved.fileno(), 2)

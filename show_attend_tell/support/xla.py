@@ -1,4 +1,4 @@
-"""Compiling with XLA, without its notice."""
+"""Compiling with XLA, where it is welcome."""
 
 import functools
 import threading
@@ -8,7 +8,7 @@ from collections.abc import Callable
 import keras
 import tensorflow as tf
 
-from .tensorflow_setup import logs_are_off, native_stderr_hidden
+from .tensorflow_setup import quiet_if_logs_are_off
 
 _probe_lock = threading.Lock()  # or one thread could restore the filter that another had set
 
@@ -23,9 +23,8 @@ def xla_is_welcome() -> bool:
 
 def xla_function(function: Callable) -> Callable:
     """`function` as one XLA program, if XLA is welcome. This starts TensorFlow's devices."""
-    is_welcome = xla_is_welcome()
-    if is_welcome and logs_are_off():
-        _hide_first_notice()
+    if is_welcome := xla_is_welcome():
+        _compile_first()
     return tf.function(function, jit_compile=is_welcome, autograph=False)
 
 
@@ -35,7 +34,7 @@ def _probe() -> keras.Model:
 
 
 @functools.cache
-def _hide_first_notice() -> None:
+def _compile_first() -> None:
     """TensorFlow 2.20 announces a process's first compilation, whatever the log level."""
-    with tf.init_scope(), native_stderr_hidden():
+    with tf.init_scope(), quiet_if_logs_are_off():
         tf.function(tf.identity, jit_compile=True, autograph=False)(tf.constant(0))

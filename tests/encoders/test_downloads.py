@@ -15,7 +15,7 @@ import pytest
 from safetensors.numpy import load_file, save
 
 from show_attend_tell import InputError, load_encoder
-from show_attend_tell.encoders import dinov2, downloads, remembered, siglip
+from show_attend_tell.encoders import checksums, downloads, siglip
 from tests.helpers.transformers import JOINED, write_weights
 
 NAMES = "text_model.a", "vision_model.a", "vision_model.b", "z"
@@ -68,12 +68,12 @@ def hub(tmp_path, monkeypatch):
             "ENDPOINT": url,
             "HUGGINGFACE_CO_URL_TEMPLATE": url + "/{repo_id}/resolve/{revision}/{filename}",
             "HF_HUB_CACHE": str(tmp_path / "hub"),
+            "HF_ASSETS_CACHE": str(tmp_path),
             "HF_HUB_OFFLINE": False,
         }
         for name, value in settings.items():
             monkeypatch.setattr(huggingface_hub.constants, name, value)
-        monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda *_: tmp_path)
-        monkeypatch.setattr(remembered, "SETTLE_SECONDS", 0)
+        monkeypatch.setattr(checksums, "SETTLE_SECONDS", 0)
         monkeypatch.setenv("HF_TOKEN", "a-token")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
@@ -117,9 +117,17 @@ def test_only_the_tower_is_fetched_once_and_a_broken_download_goes_on(hub):
     assert 48_000 < hub.sent < 49_000
 
 
-def test_a_second_prefix_lies_beside_what_a_release_downloaded(hub, tmp_path, capsys):
-    (tmp_path / "model.safetensors").write_bytes(part_of("vision_model.")[0])
-    assert fetch("text_model.") != fetch() == tmp_path / "model.safetensors"
+def test_a_tower_goes_into_the_hub_s_cache_where_its_tools_see_it(hub, tmp_path):
+    assert fetch().is_relative_to(tmp_path / "hub")
+    found = huggingface_hub.scan_cache_dir(tmp_path / "hub")
+    assert ([repo.repo_id for repo in found.repos], found.warnings) == (["some/model"], [])
+    assert 48_000 < found.size_on_disk < 49_000
+
+
+def test_a_tower_that_is_among_the_hub_s_assets_is_not_fetched_again(hub, tmp_path, capsys):
+    folder = huggingface_hub.cached_assets_path("show_attend_tell", *SOURCE, assets_dir=tmp_path)
+    (folder / "model.safetensors").write_bytes(part_of("vision_model.")[0])
+    assert fetch("text_model.") != fetch() == folder / "model.safetensors"
     assert 24_000 < hub.sent < 25_000
     assert capsys.readouterr().err.count("Downloading 0 MB of some/model") == 1
 
@@ -203,15 +211,14 @@ def test_other_weights_than_the_published_dinov2_are_refused(hub, tmp_path):
 def test_a_warm_start_hashes_no_weights_until_they_change(tmp_path, monkeypatch):
     monkeypatch.setenv("SAT_CACHE_DIR", str(tmp_path / "cache"))
     weights = write_weights(tmp_path)
-    monkeypatch.setattr(remembered, "SETTLE_SECONDS", 1e9)
+    monkeypatch.setattr(checksums, "SETTLE_SECONDS", 1e9)
     expected = load_encoder(JOINED, weights).checksum
     assert not (tmp_path / "cache").exists()
 
-    monkeypatch.setattr(remembered, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(checksums, "SETTLE_SECONDS", 0)
     load_encoder(JOINED, weights)
     with monkeypatch.context() as patch:
-        for module in siglip, dinov2:
-            patch.delattr(module, "checksum")
+        patch.delattr(checksums, "of_arrays")
         assert load_encoder(JOINED, weights).checksum == expected
 
     next((tmp_path / "cache" / "checksums").iterdir()).write_text("{")

@@ -1,3 +1,5 @@
+import sys
+
 import keras
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from show_attend_tell.encoders.encoder import PREPROCESSING
 from show_attend_tell.encoders.loading import described
 from tests.helpers.models import assert_close, tiny_captioner
 from tests.helpers.photos import small_photo
+from tests.helpers.transformers import JOINED, write_weights
 
 
 def resized(encoder):
@@ -113,3 +116,11 @@ def test_other_preprocessing_gets_other_cached_grids_and_code_is_never_stored(sh
 def test_a_network_that_gives_no_grid_is_refused():
     with pytest.raises(InputError, match="one feature map"):
         Encoder.from_keras(keras.layers.GlobalAveragePooling2D(), 8)
+
+
+def test_only_the_encoders_that_need_keras_hub_ask_for_it(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "keras_hub", None)
+    assert load_encoder(JOINED, write_weights(tmp_path)).encode([small_photo()]).any()
+    for name in "resnet50", "hf://some/model":
+        with pytest.raises(InputError, match=f"{name} needs keras-hub.*`keras-hub` extra"):
+            load_encoder(name)

@@ -28,7 +28,7 @@ def test_every_export_has_the_licence(kind, with_dinov2, cli, tmp_path, monkeypa
     # Tracing and converting take seconds, and other tests cover them.
     outputs = ("caption", "score", "confidence", "error")
     monkeypatch.setattr(
-        saved_model, "_outputs", lambda _, photos, __: dict.fromkeys(outputs, photos)
+        saved_model, "_outputs", lambda _, __, photos, ___: dict.fromkeys(outputs, photos)
     )
     monkeypatch.setattr(litert, "to_litert", lambda *_: b"\0\0\0\0TFL3")
     monkeypatch.setattr(common, "load_captioner", lambda *_, **__: with_dinov2)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from show_attend_tell.encoders.resizing import resized
+from show_attend_tell.encoders.resizing import resized, resized_by_products
 from tests.helpers.photos import small_photo
 
-OF_ONE_SIZE = tf.function(resized, autograph=False)
+OF_ONE_SIZE = tf.function(resized_by_products, autograph=False)
 OF_ANY_SIZE = tf.function(
-    lambda pixels: resized(pixels, 28),
+    lambda pixels: resized_by_products(pixels, 28),
     [tf.TensorSpec([1, None, None, 3], tf.uint8)],
     autograph=False,
 )
@@ -17,7 +17,7 @@ OF_ANY_SIZE = tf.function(
 def test_it_is_tensorflow_s_antialiased_bicubic(size):
     pixels = tf.constant(np.asarray(small_photo().resize(size))[None])
     expected = np.clip(tf.image.resize(pixels, [28, 28], "bicubic", antialias=True), 0, 255)
-    for found in (resized(pixels, 28), OF_ONE_SIZE(pixels, 28), OF_ANY_SIZE(pixels)):
+    for found in (resized(pixels[0], 28)[None], OF_ONE_SIZE(pixels, 28), OF_ANY_SIZE(pixels)):
         np.testing.assert_allclose(found, expected, atol=0.01)
 
 

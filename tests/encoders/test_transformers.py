@@ -1,8 +1,8 @@
 """SigLIP 2 and DINOv2: against their makers' code, joined, fine-tuned, and in their fast forms."""
 
+import importlib
 import json
 import os
-import runpy
 import shutil
 
 import numpy as np
@@ -10,9 +10,8 @@ import pytest
 
 import show_attend_tell as sat
 from show_attend_tell import InputError, load_encoder
-from show_attend_tell.encoders import dinov2, downloads
+from show_attend_tell.encoders import dinov2, downloads, int8
 from show_attend_tell.encoders.features.cache import FeatureCache
-from show_attend_tell.encoders.runtimes import int8, onnx_graph, xla
 from tests.helpers import FIXTURES
 from tests.helpers.models import assert_close, tiny_captioner
 from tests.helpers.photos import small_photo
@@ -61,7 +60,7 @@ def test_a_joined_grid_is_its_parts_side_by_side(joined, weights):
     first, second = (load_encoder(name, weights / name) for name in JOINED.split("+"))
     smaller = second.resize(first.resize(np.asarray(PHOTOS[0])))
     parts = first.encode(PHOTOS[:1]), second(smaller[None])
-    assert (joined.name, joined.dim_feature) == (JOINED, (196, 2 * WIDTH))
+    assert (joined.full_name, joined.dim_feature) == (JOINED, (196, 2 * WIDTH))
     assert_close(joined.encode(PHOTOS[:1]), np.concatenate(parts, axis=-1))
 
 
@@ -76,13 +75,6 @@ def test_another_model_s_file_is_named(weights):
         load_encoder("siglip2-base", weights / "dinov2-small")
 
 
-@pytest.mark.parametrize("cores", [1, 3, 64])
-def test_the_compiled_path_equals_the_plain_one(weights, cores, monkeypatch):
-    monkeypatch.setattr(xla, "cores", lambda: cores)
-    joined, photos = load_encoder(JOINED, weights), PHOTOS * 3
-    assert_close(np.stack(list(joined.encode_each(photos))), joined.encode(photos))
-
-
 def test_int8_is_close_ignores_its_batch_and_is_cached_apart(joined):
     twin, exact = joined.in_int8(), joined.encode(PHOTOS)
     grids = twin.encode(PHOTOS)
@@ -93,18 +85,16 @@ def test_int8_is_close_ignores_its_batch_and_is_cached_apart(joined):
         load_encoder("pixels").in_int8()
 
 
-def test_an_int8_product_survives_the_largest_sums_and_a_row_of_zeros():
-    # After the rotation every channel is at its limit, where a sum in 16 bits would overflow.
-    x = np.outer([1e4, -1e-3, 0], np.arange(64) % 16 == 0).astype(np.float32)
-    kernel, bias = np.stack([x[0], x[1], x[2]], axis=1), np.zeros(3, np.float32)
-    graph = onnx_graph.Graph(x.shape)
-    product = int8.linear(graph, len(x), onnx_graph.INPUT, (kernel, bias), by_token=True)
-    np.testing.assert_allclose(graph.runner([product], threads=1)(x)[0], x @ kernel, rtol=0.01)
+def test_no_two_neighbouring_weights_in_int8_overflow_a_sum_in_16_bits():
+    kernel = np.random.default_rng(0).normal(size=(64, 5)).astype("float32") * [1, 1e4, 1e-3, 1, 0]
+    whole, scales = int8.in_8_bits(kernel)
+    assert 255 * np.abs(whole[::2].astype(int) + whole[1::2]).max() < 2**15
+    assert (np.abs(whole * scales - kernel) <= scales / 2).all()
 
 
 def test_onnx_runtime_is_told_to_send_no_telemetry(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    runpy.run_path(onnx_graph.__file__)
+    importlib.reload(int8)
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
 
 
@@ -127,12 +117,13 @@ def test_the_commands_take_int8(weights, photo_folder, cli, tmp_path):
 def test_each_part_s_last_block_is_fine_tuned_and_comes_back(joined, weights, shapes, tmp_path):
     sizes = {"dim_embed": 4, "dim_hidden": 4, "dim_attention": 4, "epochs": 1, "train_photos": 4}
     sat.train(shapes, tmp_path, encoder=JOINED, encoder_weights=weights, tune_blocks=1, **sizes)
-    pairs = zip(
-        joined.network.weights, sat.Captioner.load(tmp_path).encoder.network.weights, strict=True
-    )
-    moved = [new.path for old, new in pairs if (old.numpy() != new.numpy()).any()]
-    assert {path.split("/")[0] for path in moved} == {"block_1", "norm"}
-    assert moved.count("block_1/expand_kernel") == 2
+    tuned = sat.Captioner.load(tmp_path).encoder
+    for encoder in joined, tuned:
+        encoder.build()
+    pairs = zip(joined.weights, tuned.weights, strict=True)
+    moved = [new.path.split("/")[-2:] for old, new in pairs if (old.numpy() != new.numpy()).any()]
+    assert {part for part, _ in moved} == {"block_1", "norm"}
+    assert moved.count(["block_1", "expand"]) == 4  # a kernel and a bias in each encoder
 
 
 @pytest.mark.slow

@@ -84,7 +84,12 @@ def test_other_kinds_of_attention_go_to_the_next_version(variant, tmp_path):
     options = {"beam_size": 2, "banned": free.words[:1], "no_repeat_ngram": 1}
     (tmp_path / "1").mkdir()
     export = captioner.export(tmp_path, **options)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["1", "2", "batching.config"]
+    assert {path.name for path in tmp_path.iterdir()} == {
+        "1",
+        "2",
+        "batching.config",
+        "compose.yaml",
+    }
     assert not unservable(export)
     photo = encoded(small_photo(), "PNG")
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
@@ -127,10 +132,6 @@ def test_the_real_server_answers_the_documented_rest_call(coco, export, tmp_path
         "port": free_port(),
         "model_name": "captioner",
         "model_base_path": export.parent,
-    }
-    flags |= {
-        "enable_batching": "true",
-        "batching_parameters_file": export.parent / "batching.config",
     }
     body = {"instances": [{"b64": base64.b64encode(photo.read_bytes()).decode()}]}
     url = f"http://127.0.0.1:{port}/v1/models/captioner:predict"

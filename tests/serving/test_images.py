@@ -43,6 +43,10 @@ for number, xmp in enumerate(XMP_FORMS):
     for kind in ("JPEG", "WEBP"):
         FILES[f"{kind} turned in XMP {number}"] = encoded(stored, kind, xmp=xmp.encode())
     FILES[f"PNG turned in XMP {number}"] = png_with_xmp(stored, xmp)
+LOGO = Image.new("RGBA", PHOTO.size)
+LOGO.paste("white", (10, 10, 40, 30))
+for kind in ("PNG", "GIF", "WEBP"):
+    FILES[f"white logo in {kind}"] = encoded(LOGO, kind, lossless=True)
 FILES["EXIF wins over XMP"] = encoded(
     PHOTO, "JPEG", xmp=XMP_FORMS[0].encode(), exif=stored_turned(PHOTO, 1)[1]
 )
@@ -53,7 +57,7 @@ FILES["png with 2 MB of XMP"] = png_with_xmp(PHOTO, "<x/>" * 500_000, zip=True)
 def load(captioner):
     signature = [tf.TensorSpec([], tf.string)]
     return tf.function(
-        lambda x: load_image(x, captioner.encoder, 10_000), signature, autograph=False
+        lambda x: load_image(x, captioner.encoder.image_size, 10_000), signature, autograph=False
     )
 
 
@@ -70,6 +74,11 @@ def test_a_file_cut_anywhere_or_too_large_gets_a_reason(kind, load):
     for size in [*range(40), *range(40, len(whole), 37)]:
         assert load(whole[:size])[1] != b"", size
     assert b"more than 10,000 pixels" in load(encoded(PHOTO.resize((101, 100)), kind))[1].numpy()
+
+
+def test_a_png_whose_sides_are_past_any_limit_gets_a_reason(load):
+    whole = FILES["png RGB"]
+    assert load(whole[:16] + b"\xff" * 8 + whole[24:])[1] != b""
 
 
 def test_xmp_does_turn_a_photo():

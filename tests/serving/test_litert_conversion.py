@@ -5,7 +5,8 @@ from ai_edge_litert.interpreter import Interpreter
 
 from show_attend_tell import load_encoder, sample_photos
 from show_attend_tell.datasets.photos.reading import read_photo
-from show_attend_tell.serving.litert_conversion import quantizable, to_litert
+from show_attend_tell.encoders.rotation import rotated_linear
+from show_attend_tell.serving.litert_conversion import to_litert
 from tests.helpers.models import assert_close
 from tests.helpers.photos import small_photo
 from tests.helpers.transformers import JOINED, write_weights
@@ -20,10 +21,10 @@ def converted(function, x, weights):
 def test_an_encoder_in_int8_is_small_and_close(tmp_path):
     encoder = load_encoder(JOINED, write_weights(tmp_path))
     pixels = encoder.resize(np.asarray(small_photo()))[None].numpy()
-    exact, forward = encoder(pixels), quantizable(encoder.network)
+    exact, forward = encoder(pixels), encoder.frozen(linear=rotated_linear)
     assert_close(forward(pixels), exact, 1e-4)
     size, grids = converted(forward, pixels, "int8")
-    assert size < 0.5 * sum(weight.numpy().nbytes for weight in encoder.network.weights)
+    assert size < 0.5 * sum(weight.numpy().nbytes for weight in encoder.weights)
     assert np.linalg.norm(grids - exact) < 0.05 * np.linalg.norm(exact)
 
 
@@ -32,8 +33,8 @@ def test_siglip_s_huge_channels_survive_int8():
     encoder = load_encoder("siglip2-base")
     pixels = encoder.resize(read_photo(sample_photos()[2]))[None].numpy()
     grids, head = (
-        converted(quantizable(encoder.network), pixels, "int8")[1],
-        encoder.network.photo_head(),
+        converted(encoder.frozen(linear=rotated_linear), pixels, "int8")[1],
+        encoder.photo_head(),
     )
     assert np.sum(head(grids) * head(encoder(pixels))) > 0.998  # 0.96 if they are not spread
 

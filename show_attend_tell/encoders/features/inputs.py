@@ -1,11 +1,13 @@
 """What the model reads for a split's photos: cached grids, or pixels if the encoder learns too."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...datasets.dataset import Example
+from ...datasets.photos.read_ahead import read_in_batches
 from ...datasets.photos.reading import read_photo
 from ...support.errors import InputError
 from ...support.progress import progress, say
@@ -19,19 +21,21 @@ class Inputs:
     shape: tuple[int, ...]
     dtype: str
 
-    def __init__(self, examples: Sequence[Example], outcomes: Sequence[Any], flip: bool) -> None:
+    def __init__(self, examples: Sequence[Example], outcomes: Iterable[Any], flip: bool) -> None:
         self.flip = flip
-        self.unreadable = [str(x) for x in outcomes if isinstance(x, InputError)]
-        for message in self.unreadable:
-            say(f"Skipped {message}")
-        pairs = zip(examples, outcomes, strict=True)
-        self.examples = [example for example, x in pairs if not isinstance(x, InputError)]
+        self.examples: list[Example] = []
+        self.unreadable: list[str] = []
+        for example, outcome in zip(examples, outcomes, strict=True):
+            if isinstance(outcome, InputError):
+                say(f"Skipped {outcome}")
+                self.unreadable.append(str(outcome))
+            else:
+                self.examples.append(example)
 
-    def read(self, indices: Sequence[int], flipped: Sequence[bool] | None = None) -> np.ndarray:
-        flags = [False] * len(indices) if flipped is None else flipped
-        return self._read(list(zip(indices, map(bool, flags), strict=True)))
+    def read(self, indices: Iterable[int], flipped: Iterable[bool] = ()) -> np.ndarray:
+        return self._read(itertools.zip_longest(indices, flipped, fillvalue=False))
 
-    def _read(self, wanted: list[tuple[int, bool]]) -> np.ndarray:
+    def _read(self, wanted: Iterable[tuple]) -> np.ndarray:
         raise NotImplementedError
 
 
@@ -47,7 +51,7 @@ class CachedGrids(Inputs):
         if flip:
             self._places.append(self._cache.fill([e.photo for e in self.examples], flip=True))
 
-    def _read(self, wanted: list[tuple[int, bool]]) -> np.ndarray:
+    def _read(self, wanted: Iterable[tuple]) -> np.ndarray:
         return self._cache.read([self._places[flipped][index] for index, flipped in wanted])
 
 
@@ -56,21 +60,14 @@ class ResizedPhotos(Inputs):
 
     def __init__(self, examples: Sequence[Example], encoder: Encoder, flip: bool = False) -> None:
         self.shape = (encoder.image_size, encoder.image_size, 3)
-        self._encoder = encoder
+        self._resize = encoder.resize
         checked = progress(examples, "Checking photos", unit="photo")
-        super().__init__(examples, [_problem(example) for example in checked], flip)
+        outcomes = read_in_batches(lambda example: read_photo(example.photo).shape, checked, 4)
+        super().__init__(examples, itertools.chain(*outcomes), flip)
 
-    def _read(self, wanted: list[tuple[int, bool]]) -> np.ndarray:
-        batch = np.empty((len(wanted), *self.shape), self.dtype)
-        for row, (index, flipped) in enumerate(wanted):
-            resized = self._encoder.resize(read_photo(self.examples[index].photo)).numpy()
-            batch[row] = resized[:, ::-1] if flipped else resized
-        return batch
-
-
-def _problem(example: Example) -> InputError | None:
-    try:
-        read_photo(example.photo)
-    except InputError as error:
-        return error
-    return None
+    def _read(self, wanted: Iterable[tuple]) -> np.ndarray:
+        photos = [
+            self._resize(read_photo(self.examples[index].photo))[:, :: -1 if flipped else 1]
+            for index, flipped in wanted
+        ]
+        return np.array(photos, self.dtype).reshape(-1, *self.shape)  # a worker may get none

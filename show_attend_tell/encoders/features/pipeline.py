@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 import tensorflow as tf
 
+from ...datasets.photos.read_ahead import one_ahead
 from ...datasets.text.tokens import NULL
 from ...datasets.text.vocabulary import Vocabulary
-from ...support.errors import InputError
 from ...support.progress import progress
 from .batching import plan_by_count
 from .inputs import Inputs
@@ -47,74 +47,55 @@ class Batches:
         self.batch_size = batch_size
         self.seed = seed
         self.bucket = bucket
-        counts = [len(example.captions) for example in inputs.examples]
-        group = min(captions_per_photo, max(counts))
-        self._photos = np.repeat(np.arange(len(counts)), [math.ceil(n / group) for n in counts])
-        self._captions = np.zeros((len(self._photos), group, _padded(max_words + 2)), np.int32)
-        rows = iter(self._captions)
-        for example in progress(inputs.examples, "Tokenising", unit="photo"):
-            for start in range(0, len(example.captions), group):
-                for row, caption in zip(next(rows), example.captions[start:], strict=False):
-                    ids = vocabulary.encode(caption)
-                    ids = ids[: max_words + 1] if len(ids) > max_words + 2 else ids
-                    row[: len(ids)] = ids
-        enough = self._captions.any(-1).sum(-1) >= min(min_captions, group)
-        self._photos, self._captions = self._photos[enough], self._captions[enough]
+        group = min(captions_per_photo, max(len(example.captions) for example in inputs.examples))
+        rows = [
+            (photo, example.captions[start : start + group])
+            for photo, example in enumerate(inputs.examples)
+            for start in range(0, len(example.captions) - min(min_captions, group) + 1, group)
+        ]
+        self._photos = np.array([photo for photo, _ in rows])
+        self._counts = np.array([len(captions) if by_count else group for _, captions in rows])
+        self._captions = np.zeros((len(rows), group, _padded(max_words + 2)), np.int32)
+        for row, (_, captions) in enumerate(progress(rows, "Tokenising", unit="photo")):
+            for number, ids in enumerate(map(vocabulary.encode, captions)):
+                length = max_words + 1 if len(ids) > max_words + 2 else len(ids)
+                self._captions[row, number, :length] = ids[:length]
         self._lengths = (self._captions != NULL).sum(-1).max(-1)
-        self._counts = (
-            self._captions.any(-1).sum(-1) if by_count else np.full(len(self._photos), group)
-        )
-        self._length = len(self._plan(None))
 
     def __len__(self) -> int:
-        return self._length
+        return len(self._plan(None))
 
     def dataset(self) -> tf.data.Dataset:
         """A data set for `model.fit`, which starts a new epoch each time it is iterated."""
-        epochs = itertools.count()
-        dataset = self._prefetched(lambda: self._generate(next(epochs), 0, 0, 1))
-        return dataset.apply(tf.data.experimental.assert_cardinality(len(self)))
-
-    def epoch(
-        self, number: int, start: int = 0, worker: int = 0, num_workers: int = 1
-    ) -> Iterator[tuple[tf.Tensor, tf.Tensor]]:
-        """One worker's share of each batch of an epoch, from batch `start` on."""
-        errors = []
-
-        def generate() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            try:
-                yield from self._generate(number, start, worker, num_workers)
-            except (InputError, OSError) as error:  # tf.data would bury it in one of its own
-                errors.append(error)
-
-        yield from self._prefetched(generate)
-        if errors:
-            raise errors[0]
-
-    def _generate(
-        self, number: int, start: int, worker: int, num_workers: int
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        random = None if self.seed is None else np.random.default_rng([self.seed, number])
-        batches = self._plan(random)
-        flipped = np.zeros(len(self._photos), bool)
-        if self.inputs.flip and random is not None:
-            flipped = random.random(len(flipped)) < 0.5
-        for batch in batches[start:]:
-            length = _padded(self._lengths[batch].max())
-            rows = batch[worker::num_workers]
-            features = self.inputs.read(self._photos[rows].tolist(), flipped[rows].tolist())
-            yield features, self._captions[rows, : self._counts[batch[0]], :length]
-
-    def _plan(self, random: np.random.Generator | None) -> list[np.ndarray]:
-        return plan_by_count(self._lengths * self.bucket, self._counts, self.batch_size, random)
-
-    def _prefetched(self, generate: object) -> tf.data.Dataset:
-        count = int(self._counts[0]) if np.ptp(self._counts) == 0 else None
+        epochs, count = itertools.count(), None if np.ptp(self._counts) else self._counts[0]
         signature = (
             tf.TensorSpec([None, *self.inputs.shape], self.inputs.dtype),
             tf.TensorSpec([None, count, None], tf.int32),
         )
-        return tf.data.Dataset.from_generator(generate, output_signature=signature).prefetch(2)
+        dataset = tf.data.Dataset.from_generator(
+            lambda: self.epoch(next(epochs)), output_signature=signature
+        )
+        return dataset.apply(tf.data.experimental.assert_cardinality(len(self))).prefetch(1)
+
+    def epoch(
+        self, number: int, start: int = 0, worker: int = 0, num_workers: int = 1
+    ) -> Iterator[tuple[tf.Tensor, tf.Tensor]]:
+        """One worker's share of each batch of an epoch, from batch `start` on. It reads ahead."""
+        random = None if self.seed is None else np.random.default_rng([self.seed, number])
+        batches, flipped = self._plan(random), np.zeros(len(self._photos), bool)
+        if self.inputs.flip and random:
+            flipped = random.random(len(flipped)) < 0.5
+
+        def read(batch: np.ndarray) -> tuple[tf.Tensor, tf.Tensor]:
+            rows, length = batch[worker::num_workers], _padded(self._lengths[batch].max())
+            features = self.inputs.read(self._photos[rows], flipped[rows].tolist())
+            captions = self._captions[rows, : self._counts[batch[0]], :length]
+            return tf.constant(features), tf.constant(captions)
+
+        return one_ahead(read, batches[start:])
+
+    def _plan(self, random: np.random.Generator | None) -> list[np.ndarray]:
+        return plan_by_count(self._lengths * self.bucket, self._counts, self.batch_size, random)
 
 
 def _padded(length: int) -> int:

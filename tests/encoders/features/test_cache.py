@@ -1,3 +1,5 @@
+import hashlib
+import json
 import os
 import shutil
 import signal
@@ -146,3 +148,14 @@ def test_a_worker_that_dies_loses_only_its_last_shard(setup, capsys):
     assert subprocess.run(command, check=False).returncode == -signal.SIGKILL
     assert_true_grids(*setup)
     assert "Encoding 2 photos" in capsys.readouterr().err
+
+
+def test_a_photo_that_is_now_read_otherwise_gets_another_key(setup):
+    clear = small_photo().convert("RGBA")
+    photos = [encoded(small_photo(), "JPEG"), encoded(clear, "PNG")]
+    (path := setup[0][0].photo).write_bytes(photos[1])
+    cache = feature_cache.FeatureCache(setup[1])
+    places = cache.fill([*photos, path])
+    keys = json.loads(places[0].shard.with_suffix(".json").read_text())["grids"]
+    plain, changed = (hashlib.sha256(photo).hexdigest()[:32] for photo in photos)
+    assert (list(keys), places[1]) == ([plain, f"{changed}-2"], places[2])

@@ -1,4 +1,4 @@
-"""A page to drop photos on. Only `page.py` needs Gradio, which is the `app` extra."""
+"""A page to drop photos on. Running it needs the `app` extra."""
 
 from .server import RunningApp, launch
 

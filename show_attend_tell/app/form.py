@@ -9,7 +9,6 @@ from ..outputs.viz.shown import Shown
 from ..support.errors import InputError
 from .captioner import Captions
 
-MAX_PHOTOS = 200  # the page holds a copy of each
 MAX_SENTENCE = 500  # characters
 
 
@@ -33,11 +32,6 @@ class FormCaptioner:
             "required": _listed(form.required, "[,\n]"),
             "banned": _listed(form.banned, "[,\n]"),
         }
-        if len(photos) > MAX_PHOTOS:
-            raise InputError(
-                f"The page takes {MAX_PHOTOS} photos at a time, and these are {len(photos):,}. "
-                "For more, run: show-attend-tell caption FOLDER --csv captions.csv"
-            )
         if len(form.sentence) > MAX_SENTENCE:
             raise InputError(f"Your sentence is past the limit of {MAX_SENTENCE} characters.")
         if form.sentence.strip() and any(steering.values()):

@@ -15,5 +15,5 @@ class Listening(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.host.strip():  # Gradio would take its own default
+        if not self.host.strip():  # it would mean every address
             raise InputError("host is empty, and must be an address such as 127.0.0.1")

@@ -3,6 +3,7 @@
 import argparse
 
 from ..app.options import Listening
+from ..app.server import RunningApp, check_can_start
 from ..support.progress import say
 from . import common
 from .flags import add_flags, given
@@ -14,8 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..app.server import RunningApp, check_can_start
-
     listening = Listening(**given(arguments, Listening))
     check_can_start(listening)  # before the model is loaded, which takes a while
     app = RunningApp(common.load_captioner(arguments, arguments.model, quiet=True), listening)

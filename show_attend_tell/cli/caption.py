@@ -3,17 +3,17 @@
 import argparse
 import contextlib
 import dataclasses
+import os
 from pathlib import Path
 
 from ..outputs.plots import is_plot
-from ..outputs.store import Store
 from ..support.errors import InputError
 from ..support.options import SHARE, Options, option
 from ..support.progress import progress, say
 from ..support.tensorflow_setup import graphs_as_traced
-from ..support.user_files import check_outputs
+from ..support.user_files import TEXT, UserFile, check_outputs
 from . import common
-from .flags import add_flags, given
+from .flags import add_flags
 
 FEW_PHOTOS = 8  # one batch
 MANY_PHOTOS = 200  # a minute or so
@@ -37,11 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--plot", metavar="DIR", type=Path, help="save each photo's attention picture there")
     add("--heads", action="store_true", help="plot each head of multi-head attention")
     add("--boxes", action="store_true", help="add each word's box to --json and --plot")
-    add("--html", metavar="FILE", type=Path, help="write a page to explore the attention in")
+    add("--html", metavar="FILE", type=Path, help="write a page to review and correct them on")
     add("--csv", metavar="FILE", type=Path, help="write a table, or go on with one")
     add("--sidecars", action="store_true", help="write a .txt beside each photo that has none")
     add("--xmp", action="store_true", help="write an .xmp beside each photo, for a photo library")
-    add("--overwrite", action="store_true", help="replace the captions that the last three have")
+    add("--overwrite", action="store_true", help="replace the captions that the photos have")
     add("--encoding", help="of the table, if it is not Unicode and the guess is wrong")
     add_flags(group, Marking)
     common.add_search_arguments(parser, None, None)
@@ -49,69 +49,69 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..datasets.photos.samples import sample_photos
+    from ..outputs.embedded import require_exiftool
+    from ..outputs.library import Library
+    from ..outputs.table import CaptionTable
     from .caption_report import Report
 
     options = common.search_options(arguments)
     _check(arguments, options)
-    photos = _expand(arguments.photos, arguments.plot)
+    if arguments.xmp:
+        require_exiftool()
+    photos, passed_over = _expand(arguments)
     photos += [str(photo) for photo in sample_photos() if arguments.samples]
-    stores = _stores(arguments, photos)
-    report = Report(arguments, photos, Marking(**given(arguments, Marking)).min_confidence)
+    table = arguments.csv and CaptionTable(arguments.csv, arguments.encoding)
+    folders = [path if path.is_dir() else path.parent for path in map(Path, arguments.photos)]
+    library = Library(photos, folders or [Path()], table)
+    beside = [library.texts] * arguments.sidecars + [library.xmp] * arguments.xmp
+    stores = [table, *beside] if table else beside
+    report = Report(arguments, photos, library.tables[0])
+    report.problems += [
+        f"{path}: passed over, since it is no photo in a known format" for path in passed_over
+    ]
 
-    lacking = {
-        photo: [store for store in stores if arguments.overwrite or store.caption_of(photo) is None]
-        for photo in photos
+    # With nowhere to keep it, a sentence of --text is scored whatever caption the photo has.
+    overwrite = arguments.overwrite or (arguments.text is not None and not stores)
+    choices = {photo: library.choose(photo, stores, overwrite) for photo in photos}
+    new = {photo for photo in photos if choices[photo].due or not stores}
+    due = [x for x in photos if x in new or arguments.html or report.lacks_plot(x)]
+
+    # A sidecar that cannot be written costs only its photo, so it is checked here only for a clash.
+    named = {
+        os.path.realpath(path) for path in (arguments.csv, arguments.html, arguments.names) if path
     }
-    kept = {x: stores[0].caption_of(x) or "" for x in photos if stores and not lacking[x]}
-    new = [photo for photo in photos if photo not in kept]
-    outputs = report.files_for(new)
-    for store in stores:
-        outputs += store.files_for(photo for photo in new if store in lacking[photo])
+    sidecars = (store.path_for(photo) for store in beside for photo in new)
+    outputs = [UserFile(path, TEXT) for path in sidecars if os.path.realpath(path) in named]
+    outputs += report.files_for(due) + ([table.file] if table and new else [])
     check_outputs(outputs, inputs=filter(None, [*photos, arguments.names]))
 
-    if kept:
-        say(f"{len(kept):,} photos have a caption already, and keep it (--overwrite replaces it)")
-    to_draw = {photo: text for photo, text in kept.items() if report.has_to_draw(photo)}
-    if not new and not to_draw:
-        return 0
+    if count := sum(choice.kept is not None for choice in choices.values()):
+        say(f"{count:,} photos have a caption already, and keep it (--overwrite replaces it)")
+    if not due:
+        return int(library.has_failed)
 
     captioner = common.load_captioner(arguments, arguments.model, quiet=True)
     if arguments.text is None:
-        if len(new) >= MANY_PHOTOS and not arguments.int8:
+        if len(due) >= MANY_PHOTOS and not arguments.int8:
             say("On a CPU, --int8 is faster, and changes a few captions")
-        results = captioner.caption_each(new, **options)
+        results = captioner.caption_each(due, **options)
     else:
-        results = captioner.explain_each(new, arguments.text)
-    with contextlib.ExitStack() as stack:
-        if len(new) <= FEW_PHOTOS:
-            stack.enter_context(graphs_as_traced())
-        stack.callback(report.name_doubtful_sidecars)  # also after Ctrl-C: the next run skips them
-        for store in stores:
-            stack.callback(store.save)
-        for photo, result in zip(new, progress(results, "Captioning", total=len(new)), strict=True):
-            if not isinstance(result, InputError):
-                report.keep(photo, result, lacking[photo])
-            report.add(photo, result)
-    for photo, text in progress(to_draw.items(), "Drawing the earlier captions"):
-        report.add_earlier(photo, *captioner.explain_each([photo], text))
-    return report.finish(len(new) + len(to_draw))
-
-
-def _stores(arguments: argparse.Namespace, photos: list[str]) -> list[Store]:
-    if not (arguments.csv or arguments.sidecars or arguments.xmp):
-        return []  # their readers are slow to import
-    from ..outputs.sidecars import Sidecars
-    from ..outputs.table import CaptionTable
-    from ..outputs.xmp import XmpSidecars
-
-    stores: list[Store] = []
-    if arguments.csv:
-        stores.append(CaptionTable(arguments.csv, arguments.encoding))
-    if arguments.sidecars:
-        stores.append(Sidecars(photos))
-    if arguments.xmp:
-        stores.append(XmpSidecars(photos, arguments.overwrite))
-    return stores
+        results = captioner.explain_each(due, arguments.text)
+    try:
+        with graphs_as_traced() if len(due) <= FEW_PHOTOS else contextlib.nullcontext():
+            for photo, result in zip(
+                due, progress(results, "Captioning", total=len(due)), strict=True
+            ):
+                choice = choices[photo]
+                if not isinstance(result, InputError) and (
+                    text := choice.to_read(result, arguments.plot)
+                ):
+                    [result] = captioner.explain_each([photo], text)
+                report.add(photo, result, choice, photo in new)
+    finally:  # also after Ctrl-C, since the next run skips these photos
+        is_saved = not table or table.finish()
+        report.name_doubtful_sidecars()
+    return int(report.finish() or library.has_failed or not is_saved)
 
 
 def _check(arguments: argparse.Namespace, options: dict) -> None:
@@ -122,23 +122,27 @@ def _check(arguments: argparse.Namespace, options: dict) -> None:
     beside = "--sidecars" if arguments.sidecars else "--xmp" if arguments.xmp else None
     if arguments.samples and beside:
         arguments.parser.error(f"{beside} would write into the package: leave --samples out")
-    if arguments.overwrite and not (arguments.csv or beside):
-        arguments.parser.error("--overwrite has no effect without --csv, --sidecars or --xmp")
     if arguments.encoding and not arguments.csv:
         arguments.parser.error("--encoding has no effect without --csv")
 
 
-def _expand(names: list[str], plots: Path | None) -> list[str]:
-    from ..datasets.listing import list_files
-    from ..datasets.photos.reading import is_photo_file
+def _expand(arguments: argparse.Namespace) -> tuple[list[str], list[Path]]:
+    """The photos, and the files that are passed over."""
+    from ..datasets.listing import find_photos, say_passed_over
 
-    photos = []
-    for name in names:
+    photos: list[str] = []
+    passed_over: list[Path] = []
+    for name in arguments.photos:
         if not Path(name).is_dir():
             photos.append(name)
             continue
-        files = [file for file in list_files(Path(name)) if not (plots and is_plot(file, plots))]
-        if not (inside := [str(file) for file in files if is_photo_file(file)]):
+        inside, others = find_photos(Path(name))
+        others = [x for x in others if x.suffix.lower() not in (".csv", ".html")]
+        say_passed_over(others)
+        if not (
+            inside := [x for x in inside if not (arguments.plot and is_plot(x, arguments.plot))]
+        ):
             raise InputError(f"{name}: there are no photos in this folder")
-        photos += inside
-    return photos
+        photos += map(str, inside)
+        passed_over += others
+    return photos, passed_over

@@ -7,13 +7,14 @@ import io
 import itertools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from bs4 import UnicodeDammit
 
 from ..datasets.cells import escape_cell, unescape_cell
 from ..support.errors import InputError
 
-COLUMNS = ["image", "caption", "confidence"]  # every release writes these, and perhaps more
+COLUMNS = ["image", "caption"]
 DELIMITERS = ",;\t|"  # where the decimal mark is a comma, spreadsheets save with another
 _BOM = "\ufeff"
 
@@ -30,7 +31,7 @@ class Sheet:
         self.encoding, text = _decoded(path, content, encoding)
         self._has_bom, text = text.startswith(_BOM), text.removeprefix(_BOM)
         if not text.strip():
-            self._has_bom, text = self.encoding == "utf-8", ",".join(COLUMNS) + "\r\n"
+            self._has_bom, text = self.encoding == "utf-8", "image,caption,confidence\r\n"
         self._was_ascii = text.isascii()
 
         lines = io.StringIO(text, newline="").readlines()
@@ -77,6 +78,11 @@ class Sheet:
                 "Save it as CSV UTF-8."
             ) from None
 
+    def to_json(self) -> dict[str, Any]:
+        """All that the review page needs to write the table again."""
+        rows = [row.cells for row in (self._header, *self.rows)]
+        return {"title": self._title, "delimiter": self._delimiter, "rows": rows}
+
     def _find_header(self, lines: list[str]) -> tuple[int, str]:
         """The header's place among the lines, and the delimiter."""
         for (place, line), delimiter in itertools.product(enumerate(lines), DELIMITERS):
@@ -84,8 +90,7 @@ class Sheet:
             if all(columns.count(column) == 1 for column in COLUMNS):
                 return place, delimiter
         raise InputError(
-            f"{self.path} is not a table that `caption` wrote, with the columns "
-            f"{','.join(COLUMNS)}. It is left as it is: choose another name."
+            f"{self.path} is not a table with the columns image and caption, and is left as it is"
         )
 
     def _parse(self, lines: list[str], start: int) -> Iterator[Row]:

@@ -3,48 +3,63 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterable
+import re
+import urllib.parse
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from ..datasets.photos.reading import SUFFIXES
+from ..datasets.readers.text import MAX_SIDECAR_BYTES, read_text
+from ..support.errors import InputError
 from ..support.progress import say
-from ..support.user_files import TEXT, UserFile, distinct
-from .store import Entry
+from ..support.user_files import TEXT, UserFile
+from .authors import Entry, Found
 
-ENDINGS = (".caption", ".txt")  # the readers take the first that is there
+ENDINGS = (".caption", ".TXT", ".txt")  # the readers take the first that is there
+# A text file has no room for a stamp, so its folder has a list of them, which only grows. A line
+# has the format's version, a file's name and its stamp.
+STAMPS = ".caption-stamps"
+_BOXES = re.compile(r"([\d.e,-]+(\s+|$)){5,}")  # detectors keep their labels in dog.txt too
 
 
 class Sidecars:
-    def __init__(self, photos: Iterable[str]) -> None:
-        self._photos_by_stem = functools.cache(_photos_by_stem)
-        self._files = {photo: UserFile(self._path_for(Path(photo)), TEXT) for photo in photos}
-        self._before = {photo: file.read() for photo, file in self._files.items()}
+    def __init__(self) -> None:
+        self._files_by_stem = functools.cache(_files_by_stem)
+        self.path_for = functools.cache(self._path_for)
+        self._stamps = functools.cache(_read_stamps)
 
-    def caption_of(self, photo: str) -> str | None:
-        if not os.path.lexists(self._files[photo].path):
+    def find(self, photo: str) -> Found | None:
+        if not (path := self.path_for(photo)).exists():
             return None
-        content = self._before[photo]
-        text = content and UnicodeDammit(content, user_encodings=["utf-8"]).unicode_markup
-        return (text or "").strip().partition("\n")[0]
+        text = read_text(path, remedy="save it as UTF-8", limit=MAX_SIDECAR_BYTES).strip()
+        text = "" if _BOXES.fullmatch(text) else text
+        return Found(
+            text, path, self._stamps(path.parent).get(_listed(path), ""), path.stat().st_mtime
+        )
 
-    def files_for(self, photos: Iterable[str]) -> list[UserFile]:
-        return distinct(self._files[photo] for photo in photos)
+    def add(self, photo: str, entry: Entry, before: Found | None) -> Path | None:
+        file = UserFile(self.path_for(photo), TEXT)
+        old = file.read()
+        if self.find(photo) != before:
+            return None
+        if _BOXES.fullmatch(old.decode(errors="replace")):
+            raise InputError(f"{file.path} holds numbers and no caption, and is left as it is")
+        new = f"{' '.join(entry.text.split())}\n"  # the readers take each line for a caption
+        is_there = before and before.text == entry.text
+        if not (is_there or file.replace(old, new.encode("utf-8", "backslashreplace"), photo)):
+            return None
+        with file.path.with_name(STAMPS).open("a") as stamps:
+            stamps.write(f"1 {_listed(file.path)} {entry.stamp}\n")
+        return file.path
 
-    def add(self, photo: str, entry: Entry) -> Path | None:
-        file, new = self._files[photo], f"{entry.caption}\n".encode("utf-8", "backslashreplace")
-        file.update(lambda now: new if now == self._before[photo] else now)
-        return file.path if file.read() == new else None
+    def namesakes(self, photo: Path) -> list[Path]:
+        """The files whose names differ from the photo's only in their endings."""
+        return self._files_by_stem(photo.parent).get(photo.stem.casefold(), [])
 
-    def save(self) -> None:
-        """Each file is whole once it is added."""
-
-    def _path_for(self, photo: Path) -> Path:
+    def _path_for(self, name: str) -> Path:
         """The file that the readers take the photo's caption from, or would if it were there."""
-        if photo.suffix.lower() not in SUFFIXES:
+        if (photo := Path(name)).suffix.lower() not in SUFFIXES:
             return _in_full(photo, ".txt")
-        namesakes = self._photos_by_stem(photo.parent).get(photo.stem.casefold(), [])
+        namesakes = [x for x in self.namesakes(photo) if x.suffix.lower() in SUFFIXES]
         for ending in ENDINGS:
             short, full = photo.with_suffix(ending), _in_full(photo, ending)
             if os.path.lexists(full):
@@ -52,6 +67,15 @@ class Sidecars:
             if os.path.lexists(short):
                 return short if _belongs_to(photo, short, namesakes) else full
         return full if len(namesakes) > 1 else short
+
+
+def _read_stamps(folder: Path) -> dict[str, str]:
+    lines = UserFile(folder / STAMPS, TEXT).read().decode(errors="replace")
+    return dict(re.findall(r"(?m)^1 (\S+) ([\w ]+)", lines))
+
+
+def _listed(path: Path) -> str:
+    return urllib.parse.quote(os.fsencode(path.with_suffix(path.suffix.lower()).name))
 
 
 def _belongs_to(photo: Path, text: Path, namesakes: list[Path]) -> bool:
@@ -79,10 +103,9 @@ def _in_full(photo: Path, ending: str) -> Path:
     return Path(f"{photo}{ending}")
 
 
-def _photos_by_stem(folder: Path) -> dict[str, list[Path]]:
-    photos: dict[str, list[Path]] = {}
+def _files_by_stem(folder: Path) -> dict[str, list[Path]]:
+    files: dict[str, list[Path]] = {}
     with contextlib.suppress(OSError):  # reading its photos will give the cause
         for path in sorted(folder.iterdir()):
-            if path.suffix.lower() in SUFFIXES:
-                photos.setdefault(path.stem.casefold(), []).append(path)
-    return photos
+            files.setdefault(path.stem.casefold(), []).append(path)
+    return files

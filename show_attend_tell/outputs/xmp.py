@@ -1,91 +1,158 @@
 """`caption --xmp`: dog.jpg.xmp, the sidecar that digiKam, darktable and Immich read."""
 
 import contextlib
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PIL import Image
-
-from ..datasets.photos.reading import check_file
+from ..datasets.cells import is_sentence
+from ..datasets.photo_names import VIDEO_OR_RAW
+from ..datasets.readers.text import read_bytes
+from ..datasets.readers.xmp import MAX_XMP_BYTES, STOCK_TEXT
 from ..support.errors import InputError
-from ..support.user_files import TEXT, UserFile, distinct
-from .store import Entry
-from .xmp_packet import EMPTY, NotXmpError, Packet
+from ..support.user_files import TEXT, UserFile
+from .authors import MODEL, PERSON, Entry, Found, as_sentence, checksum, looks_like_the_model
+from .embedded import CAPTION, DESCRIPTION, PACKET, read_tags
+from .xmp_packet import Packet
 
-MIN_KEYWORD_PROBABILITY = 0.2
-
-DESCRIPTION = "dc:description"
 ALT_TEXT = "Iptc4xmpCore:AltTextAccessibility"
 KEYWORDS = "dc:subject"
 KEYWORD_PATHS = "lr:hierarchicalSubject"
 DIGIKAM_TAGS = "digiKam:TagsList"
+STAMP = "sat:Stamp"
+
+# Where else a photo may hold its caption, by ExifTool's names.
+CAPTIONS = f"{CAPTION} XMP-dc:Description IFD0:XPComment PNG:Description"
+COMMENT, CAMERA = "ExifIFD:UserComment", "IFD0:Model"
+# A library prefers the sidecar to the photo, so the sidecar must repeat these.
+REPEATED = {
+    KEYWORDS: "MWG:Keywords IPTC:Keywords IFD0:XPKeywords",
+    "dc:creator": "MWG:Creator IFD0:XPAuthor PNG:Author",
+    "dc:rights": "MWG:Copyright PNG:Copyright",
+    "dc:title": "XMP-dc:Title IPTC:ObjectName IFD0:XPTitle PNG:Title",
+    "xmp:Rating": "MWG:Rating IFD0:Rating",
+    "photoshop:Headline": "IPTC:Headline",
+    "photoshop:Credit": "IPTC:Credit",
+    "photoshop:City": "MWG:City",
+    "photoshop:State": "MWG:State",
+    "photoshop:Country": "MWG:Country",
+    "Iptc4xmpCore:Location": "MWG:Location",
+}
+_ALL_REPEATED = " ".join(REPEATED.values())
 
 
 class XmpSidecars:
-    def __init__(self, photos: Iterable[str], overwrite: bool) -> None:
-        self._overwrite = overwrite
-        self._before: dict[str, tuple[list[str], list[str]]] = {}
-        for photo in photos:
-            with contextlib.suppress(InputError):  # `add` says it, and the other photos go on
-                self._before[photo] = _texts(_packet(photo, _sidecar(photo).read()))
+    def __init__(self, photos: Iterable[str], namesakes: Callable[[Path], list[Path]]) -> None:
+        names = f"{DESCRIPTION} {PACKET} {CAPTIONS} {COMMENT} {CAMERA} {_ALL_REPEATED}"
+        self._tags = read_tags(photos, names.split())
+        self._namesakes = namesakes
 
-    def caption_of(self, photo: str) -> str | None:
-        descriptions, _ = self._before.get(photo, ([], []))
-        return descriptions[0] if descriptions else None
+    def path_for(self, photo: str) -> Path:
+        return Path(f"{photo}.xmp")
 
-    def files_for(self, photos: Iterable[str]) -> list[UserFile]:
-        return distinct(map(_sidecar, photos))
+    def find(self, photo: str) -> Found | None:
+        """What a library would show."""
+        if not (path := self.path_for(photo)).exists():
+            return self.find_in_other_sidecar(photo) or self.find_inside(photo)
+        return _found(_read(path), hides=bool(self._values(photo, _ALL_REPEATED)))
 
-    def add(self, photo: str, entry: Entry) -> Path | None:
-        def with_entry(content: bytes) -> bytes:
-            packet = _packet(photo, content)
-            if _texts(packet) != self._before.get(photo):
-                return content
-            packet.set_text(DESCRIPTION, entry.caption)
-            if self._overwrite or not packet.values(ALT_TEXT):
-                packet.set_text(ALT_TEXT, entry.caption)
-            _add_keywords(packet, [name for name, p in entry.tags if p >= MIN_KEYWORD_PROBABILITY])
-            return packet.content()
+    def find_in_other_sidecar(self, photo: str) -> Found | None:
+        other = self._other_sidecar(Path(photo))
+        return _found(other) if other else None
 
-        file = _sidecar(photo)
-        file.update(with_entry)
-        descriptions, _ = _texts(_packet(photo, file.read()))
-        return file.path if entry.caption in descriptions else None
+    def find_inside(self, photo: str) -> Found | None:
+        packet = self._packet_inside(photo)
+        texts = [*self._values(photo, DESCRIPTION), packet.description() or ""]
+        texts += [
+            *self._values(photo, CAPTIONS),
+            *filter(is_sentence, self._values(photo, COMMENT)),
+        ]
+        for text in texts:
+            if not STOCK_TEXT.fullmatch(text) and text not in self._values(photo, CAMERA):
+                # An export has its sidecar's stamp, and any sidecar is newer than it.
+                stamp = packet.value(STAMP)
+                return Found(text, Path(photo), stamp if checksum(text) in stamp else PERSON, 0)
+        return None
 
-    def save(self) -> None:
-        """Each file is whole once it is added."""
+    def add(self, photo: str, entry: Entry, before: Found | None) -> Path | None:
+        if Path(photo).absolute() not in self._tags:
+            raise InputError(f"ExifTool could not read {photo}, and a sidecar might hide its data")
+        file = UserFile(self.path_for(photo), TEXT)
+        old = file.read()
+        if self.find(photo) != before:
+            return None
+        packet = Packet(old, file.path) if old.strip() else self._other_sidecar(Path(photo))
+        packet = packet or self._packet_inside(photo)
+        stamp = _stamp(packet)
+        if not packet.value(STAMP):  # later on, what the sidecar lacks was taken out on purpose
+            self._repeat(photo, packet, also_keywords=not old or stamp != PERSON)
+        if entry.author == MODEL:
+            entry = entry._replace(text=as_sentence(entry.text))
+        if entry.author == MODEL or not packet.value(STAMP):
+            _add_keywords(packet, [name for name, _ in entry.seen.tags])
+        packet.put("dc:description", [entry.text])
+        alt_text = packet.value(ALT_TEXT)
+        if not alt_text or stamp.partition(" ")[2].startswith(checksum(alt_text)):
+            packet.put(ALT_TEXT, [entry.text])
+        packet.put(STAMP, [entry.stamp])
+        return file.path if file.replace(old, packet.content(), photo) else None
+
+    def _values(self, photo: str, names: str) -> list[str]:
+        tags = self._tags.get(Path(photo).absolute(), {})
+        return [text for name in names.split() for text in tags.get(name, [])]
+
+    def _packet_inside(self, photo: str) -> Packet:
+        packet = Packet(b"", Path(photo))
+        with contextlib.suppress(InputError):  # ExifTool has saved what it could of a damaged one
+            packet = Packet("".join(self._values(photo, PACKET)).encode(), Path(photo))
+        packet.drop_applied_edits()
+        return packet
+
+    def _other_sidecar(self, photo: Path) -> Packet | None:
+        """Such as Lightroom's dog.xmp, unless that belongs to dog.CR3."""
+        if (capitals := Path(f"{photo}.XMP")).exists():
+            return _read(capitals)
+        namesakes = [x for x in self._namesakes(photo) if x != photo]
+        for packet in (_read(x) for x in namesakes if x.suffix.lower() == ".xmp"):
+            named = packet.value("photoshop:SidecarForExtension") or packet.value("crs:RawFileName")
+            has_twin = any(re.fullmatch(VIDEO_OR_RAW, x.suffix.lower()) for x in namesakes)
+            if named.lower().endswith(photo.suffix[1:].lower()) if named else not has_twin:
+                return packet
+        return None
+
+    def _repeat(self, photo: str, packet: Packet, also_keywords: bool) -> None:
+        for name, sources in REPEATED.items():
+            values = self._values(photo, sources)
+            if name == KEYWORDS and (also_keywords or not packet.values(name)):
+                _add_keywords(packet, [x.strip() for text in values for x in text.split(";")])
+            elif values and not packet.values(name):
+                packet.put(name, values)
 
 
-def _sidecar(photo: str) -> UserFile:
-    return UserFile(Path(f"{photo}.xmp"), TEXT)
+def _read(path: Path) -> Packet:
+    return Packet(read_bytes(path, MAX_XMP_BYTES), path)
 
 
-def _texts(packet: Packet) -> tuple[list[str], list[str]]:
-    return packet.values(DESCRIPTION), packet.values(ALT_TEXT)
+def _found(packet: Packet, hides: bool = False) -> Found | None:
+    if not (text := packet.description()):
+        return None
+    stamp = _stamp(packet)
+    needs_mending = hides and stamp not in (PERSON, packet.value(STAMP))
+    return Found(text, packet.path, stamp, packet.path.stat().st_mtime, needs_mending)
 
 
-def _packet(photo: str, sidecar: bytes) -> Packet:
-    """A new sidecar hides Lightroom's dog.xmp and the photo's own XMP, so it starts from those."""
-    lightroom = UserFile(Path(photo).with_suffix(".xmp"), TEXT)
-    for file, content in (_sidecar(photo), sidecar), (lightroom, lightroom.read()):
-        if content.strip():
-            try:
-                return Packet(content)
-            except NotXmpError as error:
-                raise InputError(f"{file.path} is not XMP, and is left as it is: {error}") from None
-    with contextlib.suppress(Exception):  # whatever Pillow makes of a photo that it cannot read
-        check_file(Path(photo))
-        with Image.open(photo) as image:
-            return Packet(image.info["xmp"].rstrip(b"\0"))
-    return Packet(EMPTY)
+def _stamp(packet: Packet) -> str:
+    """Sidecars from before there were stamps have the model's words twice, and repeat nothing."""
+    text = packet.value(ALT_TEXT)
+    is_ours = text == packet.description() and looks_like_the_model(text)
+    return packet.value(STAMP) or (f"{MODEL} {checksum(text)}" if is_ours else PERSON)
 
 
 def _add_keywords(packet: Packet, keywords: list[str]) -> None:
     """Immich does not read dc:subject, and darktable does only if there are no keyword paths."""
-    if not keywords:
-        return
-    flat = [] if packet.values(KEYWORD_PATHS) else packet.values(KEYWORDS)
-    packet.add_items(KEYWORDS, keywords)
-    packet.add_items(KEYWORD_PATHS, flat + keywords)
-    if packet.values(DIGIKAM_TAGS):  # where this list is there, Immich reads no other
-        packet.add_items(DIGIKAM_TAGS, keywords)
+    flat = packet.values(KEYWORDS)
+    if new := [x for x in keywords if x and x.casefold() not in map(str.casefold, flat)]:
+        packet.put(KEYWORDS, flat + new)
+        packet.put(KEYWORD_PATHS, (packet.values(KEYWORD_PATHS) or flat) + new)
+        if tags := packet.values(DIGIKAM_TAGS):  # where this list is there, Immich reads no other
+            packet.put(DIGIKAM_TAGS, tags + new)

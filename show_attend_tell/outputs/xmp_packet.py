@@ -1,86 +1,92 @@
 """An XMP document, in which a few properties are set and all else is kept."""
 
-from collections.abc import Iterable
+from pathlib import Path
 
 from lxml import etree
 
-NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "dc": "http://purl.org/dc/elements/1.1/",
+from ..datasets.readers import xmp
+from ..support.errors import InputError
+
+NAMESPACES = xmp.NAMESPACES | {
     "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "crs": "http://ns.adobe.com/camera-raw-settings/1.0/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "sat": "urn:show-attend-tell:1/",  # the number is the stamp's format version
 }
-EMPTY = f"""<?xml version="1.0" encoding="UTF-8"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/">
+_EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}"/>
 </x:xmpmeta>""".encode()
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_DEFAULT = "x-default"
-
-
-class NotXmpError(ValueError):
-    pass
+_CONTAINERS = {
+    "dc:description": "rdf:Alt",
+    "dc:rights": "rdf:Alt",
+    "dc:title": "rdf:Alt",
+    "Iptc4xmpCore:AltTextAccessibility": "rdf:Alt",
+    "dc:subject": "rdf:Bag",
+    "lr:hierarchicalSubject": "rdf:Bag",
+    "dc:creator": "rdf:Seq",
+    "digiKam:TagsList": "rdf:Seq",
+}
+_DEFAULT_LANGUAGE = {"{http://www.w3.org/XML/1998/namespace}lang": "x-default"}
+# What was done to the pixels already, and what says how the photo's own file is laid out.
+_APPLIED = """contains(namespace-uri(), 'darktable') or contains(namespace-uri(), 'camera-raw')
+    or contains(namespace-uri(), '/xap/1.0/mm/') or contains(namespace-uri(), '/xmp/note/')
+    or local-name() = 'ImageHistory' or local-name() = 'Orientation'"""
 
 
 class Packet:
     """Properties go by names such as "dc:subject"."""
 
-    def __init__(self, content: bytes) -> None:
-        try:
-            root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
-        except etree.XMLSyntaxError as error:
-            raise NotXmpError(error.msg) from None
-        if not (found := list(root.iter(_tag("rdf:RDF")))):
-            raise NotXmpError("it has no rdf:RDF")
-        self._rdf = found[0]
-        self._has_declaration = content.startswith(b"<?xml ")
+    def __init__(self, content: bytes, path: Path) -> None:
+        self.path = path
+        self._root = xmp.parse_xmp(content if content.strip() else _EMPTY, path)
+        if not self._find("//rdf:RDF"):
+            raise InputError(f"{path}: this is not plain XMP, since it has no rdf:RDF")
+
+    def description(self) -> str | None:
+        return xmp.description_in(self._root)
 
     def values(self, name: str) -> list[str]:
-        """A list's items, or a text in each of its languages. Blank ones are left out."""
-        path = f"rdf:Description/@{name} | rdf:Description/{name}//text()"
-        return [text.strip() for text in self._find(path) if text.strip()]
+        return xmp.values_in(self._root, name, NAMESPACES)
 
-    def set_text(self, name: str, text: str) -> None:
-        """Set the text of the default language. Its translations stay."""
-        languages = self._container(name, "rdf:Alt")
-        for item in languages.findall(_tag("rdf:li")):
-            if item.get(_LANGUAGE, _DEFAULT) == _DEFAULT:
-                languages.remove(item)
-        item = etree.SubElement(languages, _tag("rdf:li"), {_LANGUAGE: _DEFAULT})
-        item.text = text
-        languages.insert(0, item)
+    def value(self, name: str) -> str:
+        return next(iter(self.values(name)), "")
 
-    def add_items(self, name: str, items: Iterable[str]) -> None:
-        for text in items:
-            if text not in self.values(name):
-                etree.SubElement(self._container(name, "rdf:Bag"), _tag("rdf:li")).text = text
+    def put(self, name: str, texts: list[str]) -> None:
+        """Set a list, or else a value to the first of the texts. Its translations stay."""
+        translations = self._find(f"//rdf:RDF/*/{name}/*/rdf:li[@xml:lang != 'x-default']")
+        self._remove(f"//rdf:RDF/*/@{name} | //rdf:RDF/*/{name}")
+        rdf, prefix = self._find("//rdf:RDF")[0], name.partition(":")[0]
+        if (about := rdf.find("*")) is None:
+            about = etree.SubElement(rdf, _tag("rdf:Description"), {_tag("rdf:about"): ""})
+        element = etree.SubElement(about, _tag(name), nsmap={prefix: NAMESPACES[prefix]})
+        if name not in _CONTAINERS:
+            element.text = texts[0]
+            return
+        container = etree.SubElement(element, _tag(_CONTAINERS[name]))
+        language = _DEFAULT_LANGUAGE if _CONTAINERS[name] == "rdf:Alt" else {}
+        for text in texts[:1] if language else dict.fromkeys(texts):
+            etree.SubElement(container, _tag("rdf:li"), language).text = text
+        container.extend(translations)
+
+    def drop_applied_edits(self) -> None:
+        self._remove(f"//rdf:RDF/*/@*[{_APPLIED}] | //rdf:RDF/*/*[{_APPLIED}]")
+        etree.cleanup_namespaces(self._root)  # darktable goes by its namespace's mere presence
 
     def content(self) -> bytes:
-        tree = self._rdf.getroottree()
-        return etree.tostring(tree, encoding="UTF-8", xml_declaration=self._has_declaration) + b"\n"
+        return etree.tostring(self._root.getroottree(), encoding="UTF-8") + b"\n"
 
-    def _container(self, name: str, kind: str) -> etree._Element:
-        """The property's list. If it has none, one is made, with any plain value that it had."""
-        if found := self._find(f"rdf:Description/{name}/*"):
-            return found[0]
-        plain = self.values(name)
-        descriptions = self._find("rdf:Description") or [
-            etree.SubElement(self._rdf, _tag("rdf:Description"), {_tag("rdf:about"): ""})
-        ]
-        for description in descriptions:
-            description.attrib.pop(_tag(name), None)
-            for element in description.findall(_tag(name)):
-                description.remove(element)
-        prefix = name.partition(":")[0]
-        element = etree.SubElement(descriptions[0], _tag(name), nsmap={prefix: NAMESPACES[prefix]})
-        container = etree.SubElement(element, _tag(kind))
-        for text in plain:
-            etree.SubElement(container, _tag("rdf:li")).text = text
-        return container
+    def _remove(self, path: str) -> None:
+        for found in self._find(path):
+            if isinstance(found, str):
+                del found.getparent().attrib[found.attrname]  # type: ignore[attr-defined]
+            else:
+                found.getparent().remove(found)
 
     def _find(self, path: str) -> list:
-        return self._rdf.xpath(path, namespaces=NAMESPACES)
+        return self._root.xpath(path, namespaces=NAMESPACES)
 
 
 def _tag(name: str) -> str:

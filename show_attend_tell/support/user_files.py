@@ -5,17 +5,20 @@ written. An output never replaces an input, another output, a read-only file, or
 kind. It keeps the permissions of the file that it replaces, and a link stays a link.
 """
 
+import contextlib
+import ctypes
 import dataclasses
 import mmap
 import os
 import re
+import shutil
 import stat
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from .errors import InputError
-from .files import PathLike, atomic_write
+from .files import PathLike, atomic_write, partial_name
 
 
 class Kind(NamedTuple):
@@ -27,9 +30,7 @@ TEXT = Kind("a text file", rb"\xff\xfe|\xfe\xff|[^\0]*+\Z")  # only UTF-16 has N
 PAGE = Kind("a page that show-attend-tell wrote", rb'<!doctype html>.*?<body class="sat-page">')
 PICTURE = Kind("a picture that Matplotlib drew", rb"\x1f\x8b|.*?Matplotlib")  # .svgz is gzipped
 
-
-class _EditedMeanwhileError(Exception):
-    pass
+_HERE, _NO_REPLACE, _EXCHANGE = -100, 1, 2  # Linux's constants for renameat2
 
 
 @dataclasses.dataclass(frozen=True)
@@ -69,18 +70,31 @@ class UserFile:
 
     def update(self, change: Callable[[bytes], bytes]) -> None:
         """Replace the content with what `change` makes of it. An edit saved meanwhile is kept."""
-        while (new := change(old := self.read())) != old:
-            self.check()
-            try:
-                with atomic_write(_real(self.path)) as file:
-                    file.write(new)
-                    file.flush()
-                    os.fsync(file.fileno())  # the slow part, so it comes before the last look
-                    if self.read() != old:
-                        raise _EditedMeanwhileError
-                return
-            except _EditedMeanwhileError:
-                continue
+        while (new := change(old := self.read())) != old and not self.replace(old, new):
+            continue
+
+    def append(self, old: bytes, more: bytes) -> None:
+        """Add to the end, unless the file no longer holds `old`."""
+        self.check()
+        with self.path.open("ab", buffering=0) as file:
+            if self.read() == old and file.write(more) < len(more):  # the disk is full
+                file.truncate(len(old))
+
+    def replace(self, old: bytes, new: bytes, photo: str | None = None) -> bool:
+        """Returns False if the file no longer holds `old`, and then leaves it as it is.
+
+        The sidecar of a `photo` can be read by nobody who cannot read that.
+        """
+        self.check()
+        target = _real(self.path)
+        partial = partial_name(target)
+        try:
+            with atomic_write(partial) as file:
+                _set_permissions(Path(file.name), target, photo)
+                file.write(new)
+            return self.read() == old and _move(partial, target, old)
+        finally:
+            partial.unlink(missing_ok=True)
 
     def is_of_another_kind(self) -> bool:
         if not (self.path.is_file() and self.path.stat().st_size):
@@ -108,11 +122,6 @@ def check_outputs(outputs: Iterable[UserFile], inputs: Iterable[PathLike] = ()) 
         folders.update(path.parents)
 
 
-def distinct(files: Iterable[UserFile]) -> list[UserFile]:
-    """Each file once, however its path is spelled."""
-    return list({_real(file.path): file for file in files}.values())
-
-
 def check_folder(folder: Path) -> None:
     """Raise InputError unless files can be put into the folder, once it is made."""
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
@@ -120,6 +129,33 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{nearest} is a file, and a folder is needed there")
     if not _is_writable(nearest):
         raise InputError(f"{nearest} is a read-only folder")
+
+
+def _set_permissions(new: Path, old: Path, photo: str | None) -> None:
+    model = old if old.exists() else photo
+    with contextlib.suppress(OSError, AttributeError):  # not every disk and system has them
+        if model is old:
+            shutil.copymode(old, new)
+        os.chown(new, -1, (status := os.stat(model or new)).st_gid)
+        os.chown(new, status.st_uid, -1)
+    if photo:
+        own, status = new.stat(), os.stat(photo)
+        readers = status.st_mode & (0o044 if own.st_gid == status.st_gid else 0o004)
+        with contextlib.suppress(OSError):
+            new.chmod(own.st_mode & (0o600 | readers | readers >> 1))
+
+
+def _move(new: Path, target: Path, old: bytes) -> bool:
+    """Linux swaps two files in one step, so there even an edit of the last instant is noticed."""
+    with contextlib.suppress(AttributeError, TypeError):
+        paths = _HERE, bytes(new), _HERE, bytes(target)
+        rename = ctypes.CDLL(None).renameat2
+        if rename(*paths, _NO_REPLACE) == 0:
+            return True
+        if rename(*paths, _EXCHANGE) == 0:
+            return new.read_bytes() == old or rename(*paths, _EXCHANGE) != 0
+    new.replace(target)
+    return True
 
 
 def _is_writable(path: Path) -> bool:

@@ -36,7 +36,7 @@ def test_a_table_keeps_names_and_captions_as_text_and_is_read_back(cli, photos, 
     table = photos / "captions.csv"
     out = cli("caption", photos, "--model", tmp_path / "run", "--csv", table, "--json")[1]
     rows = list(csv.reader(table.read_text("utf-8-sig").splitlines()))
-    assert rows[0] == ["image", "caption", "confidence"]
+    assert rows[0] == ["image", "caption", "confidence", "author_stamp"]
     assert not any(cell[0] in "=+-@" for row in rows for cell in row)
     assert read_back(table) == printed(out, photos)
 
@@ -46,8 +46,8 @@ def test_it_goes_on_after_ctrl_c_and_keeps_corrections(kind, cli, run, photos, m
     output = ["--csv", photos / "captions.csv"] if kind == "csv" else ["--sidecars"]
     command, add = ["caption", photos, "--model", run, "--json", *output], Report.add
 
-    def interrupted(self, photo, result):
-        add(self, photo, result)
+    def interrupted(self, photo, *rest):
+        add(self, photo, *rest)
         if photo.endswith("dog.jpg"):
             raise KeyboardInterrupt
 
@@ -76,7 +76,7 @@ def test_it_goes_on_with_a_table_that_was_saved_with_semicolons(cli, run, photos
 def test_another_file_is_not_written_over(cli, run, photos):
     (photos / "mine.csv").write_text("name,price\ndog.jpg,3\n")
     status, _, err = cli("caption", photos, "--model", run, "--csv", photos / "mine.csv")
-    assert (status, "mine.csv is not a table that `caption` wrote" in err) == (1, True)
+    assert (status, "mine.csv is not a table with the columns" in err) == (1, True)
     assert (photos / "mine.csv").read_text() == "name,price\ndog.jpg,3\n"
 
 

@@ -1,6 +1,8 @@
 """A captioner without a model, for tests of what happens to the files around it."""
 
-from types import SimpleNamespace
+import csv
+import dataclasses
+from pathlib import Path
 
 import numpy as np
 
@@ -27,9 +29,6 @@ class StandIn:
         self.loads += 1
         return self
 
-    def plan(self, count, fastest=False):
-        return SimpleNamespace(takes_shortcuts=False)
-
     def caption_each(self, photos, **_):
         for photo in photos:
             self.before(photo)
@@ -40,10 +39,40 @@ class StandIn:
         return (caption_of(photo, text) for photo in photos)
 
 
+class Doubting(StandIn):
+    """It has tags and a second beam, doubts its caption of b.jpg, and cannot read an empty file."""
+
+    naming = True
+
+    def __init__(self):
+        super().__init__()
+        self.tags, self.options = [("tiger", 0.9), ("cat", 0.05)], None
+
+    def with_names(self, names):
+        named = Doubting()
+        named.tags = [(name, 0.5) for name in names]
+        return named
+
+    def caption_each(self, photos, **options):
+        self.options = options
+        for caption in super().caption_each(photos):
+            agreement = 0.125 if caption.image.endswith("b.jpg") else 0.875
+            beams = (caption_of(caption.image, "the second beam"),)
+            if Path(caption.image).stat().st_size:
+                yield dataclasses.replace(caption, agreement=agreement, alternatives=beams)
+            else:
+                yield sat.InputError(f"{caption.image}: the file is empty")
+
+
 def add_photos(folder, *names):
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(JPEG)
+
+
+def rows_of(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def contents(folder):

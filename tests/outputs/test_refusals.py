@@ -58,8 +58,8 @@ def test_a_harmful_output_is_refused_before_any_work(arguments, message, cli, mo
     before = contents(here)
 
     status, out, err = cli(*arguments.split())
-    assert (status, out, model.loads, len(err.splitlines())) == (1, "", 0, 1)
-    assert message in err
+    [line] = [x for x in err.splitlines() if not x.startswith("Passed over")]
+    assert (status, out, model.loads, message in line) == (1, "", 0, True)
     assert contents(here) == before
 
 

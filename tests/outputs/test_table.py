@@ -2,16 +2,22 @@
 
 import os
 import shutil
+import sys
+import tempfile
+import zlib
 
 import pytest
+from filelock import FileLock
 
 from show_attend_tell.cli import common
+from show_attend_tell.outputs import table
 from show_attend_tell.support.user_files import TEXT, UserFile
 from tests.helpers import FIXTURES
-from tests.helpers.stand_in import add_photos, contents, read_back
+from tests.helpers.stand_in import add_photos, contents, read_back, rows_of
 
 HEADER = "image,caption,confidence\r\n"
 NEW = ("a new caption",)
+STAMP = f"{zlib.crc32(NEW[0].encode()):08x}"
 COMMAND = "caption", ".", "--csv", "t.csv"
 
 
@@ -47,8 +53,62 @@ def test_an_edit_that_lands_in_the_middle_of_a_save_stays(tmp_path, monkeypatch)
     path = tmp_path / "t.csv"
     edits = [b"mine,"]
     monkeypatch.setattr(os, "fsync", lambda _: edits and path.write_bytes(edits.pop()))
-    UserFile(path, TEXT).update(lambda content: content + b"ours")
-    assert contents(tmp_path) == {path: b"mine,ours"}
+    assert not UserFile(path, TEXT).replace(b"", b"ours")
+    assert contents(tmp_path) == {path: b"mine,"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux swaps two files in one step")
+@pytest.mark.parametrize("old", [b"", b"old"])
+def test_an_edit_that_lands_after_the_last_look_stays(old, tmp_path, monkeypatch):
+    path = tmp_path / "t.csv"
+    monkeypatch.setattr(UserFile, "read", lambda _: path.write_bytes(b"mine") and old)
+    assert not UserFile(path, TEXT).replace(old, b"ours")
+    assert contents(tmp_path) == {path: b"mine"}
+
+
+def test_new_rows_are_appended_to_the_same_file(cli, model, here):
+    cli("caption", "a.jpg", "--csv", "t.csv")
+    with open("t.csv", "rb") as held_open:
+        cli(*COMMAND)
+        assert held_open.read().count(b"a new caption") == 3
+
+
+@pytest.mark.parametrize("fault", ["locked", "broken", "read-only", "ctrl-c", "no room"])
+def test_rows_that_cannot_be_written_go_to_a_rescue_file(fault, cli, model, here, monkeypatch):
+    monkeypatch.setattr(table, "LOCK_SECONDS", 0)
+    mine = HEADER + "d.jpg,my own words,\r\n"
+    (here / "t.csv").write_bytes(mine.encode())
+    lock, make = FileLock(here / ".t.csv.lock"), tempfile.NamedTemporaryFile
+
+    def only_elsewhere(dir, **options):
+        return make(dir=here / ("missing" if dir else "."), **options)
+
+    def spoil(photo):
+        if fault == "locked":
+            lock.acquire()
+        elif fault == "read-only":
+            (here / "t.csv").chmod(0o444)
+        else:
+            (here / "t.csv").write_bytes(f'{mine}"'.encode())
+        if fault == "no room":
+            monkeypatch.setattr(tempfile, "NamedTemporaryFile", only_elsewhere)
+        if fault == "ctrl-c" and photo == "c.jpg":
+            raise KeyboardInterrupt
+
+    model.before = spoil
+    status, _, err = cli(*COMMAND)
+    lock.release(force=True)
+    [rescued] = here.glob("t-rescued-*.csv")
+    assert (status, rescued.name in err) == (130 if fault == "ctrl-c" else 1, True)
+    assert read_back(rescued) == {here / x: NEW for x in model.captioned}
+    assert (here / "t.csv").read_bytes().startswith(mine.encode())
+
+
+def test_a_table_of_one_s_own_gets_its_blank_rows_filled(cli, model, here):
+    (here / "t.csv").write_text("Image,Caption,notes\na.jpg,,ask Jo\nb.jpg,my own words,\n")
+    assert cli(*COMMAND)[0] == 0
+    rows = [(x["Caption"], x["notes"]) for x in rows_of("t.csv")]
+    assert rows == [(*NEW, "ask Jo"), ("my own words", ""), (*NEW, "")]
 
 
 def test_a_table_that_is_broken_for_a_while_does_not_end_the_run(cli, model, here):
@@ -73,7 +133,7 @@ def test_a_table_goes_on_in_the_form_that_it_was_saved_in(
 ):
     add_photos(here, "café.jpg", "ü.jpg", "犬.jpg")
     rows = [
-        "Image|caption|confidence|notes",
+        "Image|caption|confidence|notes|author_stamp",
         'café.jpg|"un café très chaud"|1|vérifié',
         "",
         "a.jpg|à moi",
@@ -85,9 +145,9 @@ def test_a_table_goes_on_in_the_form_that_it_was_saved_in(
     assert model.captioned == ["b.jpg", "c.jpg", "ü.jpg", "犬.jpg"]
     content = (here / "t.csv").read_bytes()
     assert content.startswith(saved)
-    assert f"{end}ü.jpg|a new caption|0.500|{end}".replace("|", delimiter) in content.decode(
-        encoding
-    )
+    assert f"{end}ü.jpg|a new caption|0.500||model {STAMP}{end}".replace(
+        "|", delimiter
+    ) in content.decode(encoding)
 
 
 @pytest.mark.parametrize(
@@ -110,8 +170,11 @@ def test_a_new_column_changes_only_the_header(cli, model, here):
     (here / "t.csv").write_bytes((HEADER + mine).encode())
     cli("caption", "a.jpg", "b.jpg", "--csv", "t.csv", "--min-confidence", 0.9)
     cli(*COMMAND)
-    rows = "b.jpg,a new caption,0.500,yes\r\nc.jpg,a new caption,0.500,\r\n"
-    assert (here / "t.csv").read_bytes().decode() == f"{HEADER.strip()},doubtful\r\n{mine}{rows}"
+    rows = "b.jpg,a new caption,0.500,yes,model {0}\r\nc.jpg,a new caption,0.500,,model {0}\r\n"
+    assert (
+        (here / "t.csv").read_bytes().decode()
+        == f"{HEADER.strip()},doubtful,author_stamp\r\n{mine}{rows.format(STAMP)}"
+    )
     assert [x for _, x in sorted(read_back("t.csv").items())] == [("my own words",), NEW, NEW]
 
 
@@ -154,9 +217,9 @@ def test_another_spelling_of_a_name_is_not_added_again(name, spelling, cli, mode
 def test_a_table_in_a_linked_folder_reads_back(photo, cli, model, here):
     add_photos(here, "far/away/d.jpg")
     (here / "link").symlink_to("far/away")
-    for table in ("link/t.csv", "far/away/t.csv"):
-        cli("caption", photo, "--csv", table)
-        assert read_back(table) == {(here / photo).resolve(): NEW}
+    for path in ("link/t.csv", "far/away/t.csv"):
+        cli("caption", photo, "--csv", path)
+        assert read_back(path) == {(here / photo).resolve(): NEW}
     assert model.captioned == [photo]
 
 
@@ -172,11 +235,13 @@ def test_what_a_release_wrote_goes_on_and_is_on_the_page(
     command = "caption", ".", *store.split(), "--html", tmp_path / "page.html"
     status, out, _ = cli(*command)
     assert (status, [line.split(":")[0] for line in out.splitlines()]) == (0, ["new.jpg"])
-    assert all(path.read_bytes().startswith(content) for path, content in before.items())
+    now = {path: path.read_bytes().replace(b",author_stamp", b"") for path in before}
+    assert all(now[path].startswith(content) for path, content in before.items())
     assert (tmp_path / "page.html").read_text("utf-8").count("<figure") == 6
 
     file = folder / ("captions.csv" if "csv" in store else "dog.jpg.txt")
     replace_in(file, "cross circle a and cross circle", "my zebra")
     replace_in(folder / "captions.csv", "a square a square a square", "")
-    assert cli(*command)[:2] == (0, "")
+    (folder / ("dog.jpg.txt" if "csv" in store else "captions.csv")).unlink()
+    assert cli(*command)[0] == 0
     assert 'alt="my zebra"' in (tmp_path / "page.html").read_text("utf-8")

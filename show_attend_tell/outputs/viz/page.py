@@ -11,8 +11,7 @@ from PIL import Image
 from ...support.files import PathLike
 from ...support.user_files import PAGE, UserFile
 
-STYLE = Path(__file__).with_name("viewer.css")
-SCRIPT = Path(__file__).with_name("viewer.js")
+VIEWER = Path(__file__).with_name("viewer")
 
 
 def write(path: PathLike, title: str, lead: str, sections: Mapping[str, Sequence[str]]) -> None:
@@ -21,26 +20,33 @@ def write(path: PathLike, title: str, lead: str, sections: Mapping[str, Sequence
     for heading, cards in sections.items():
         body += f"<h2>{html.escape(heading)}</h2>" if heading else ""
         body += f'<div class="sat-cards">{"".join(cards)}</div>'
-    text = (
+    UserFile(Path(path), PAGE).write(document(title, body))
+
+
+def document(title: str, body: str) -> bytes:
+    return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<link rel="icon" href="data:,"><title>{html.escape(title)}</title></head>'
-        f'<body class="sat-page">{with_assets(body)}</body></html>\n'
+        f'<body class="sat-page">{assets(VIEWER)}{body}</body></html>\n'
+    ).encode("utf-8", "backslashreplace")
+
+
+def assets(name: Path) -> str:
+    """A part's style and its script, with its markup between them if it has any."""
+    style, markup, script = (
+        UserFile(name.with_suffix(suffix), PAGE).read().decode()
+        for suffix in (".css", ".html", ".js")
     )
-    UserFile(Path(path), PAGE).write(text.encode("utf-8", "backslashreplace"))
-
-
-def with_assets(body: str) -> str:
-    style, script = STYLE.read_text("utf-8"), SCRIPT.read_text("utf-8")
-    return f"<style>{style}</style>{body}<script>{script}</script>"
+    return f"<style>{style}</style>{markup}<script>{script}</script>"
 
 
 def photo(jpeg: bytes, description: str, overlay: str = "") -> str:
     width, height = Image.open(io.BytesIO(jpeg)).size
     return (
         f'<div class="sat-photo" style="--ratio:{width / height:.4f}">'
-        f'<img src="data:image/jpeg;base64,{encoded(jpeg)}" width="{width}" height="{height}" '
-        f'alt="{html.escape(description)}">{overlay}</div>'
+        f'<img loading="lazy" src="data:image/jpeg;base64,{encoded(jpeg)}" '
+        f'width="{width}" height="{height}" alt="{html.escape(description)}">{overlay}</div>'
     )
 
 

@@ -26,3 +26,24 @@ def lit(page):
         return None
     pixels = canvas.evaluate("c => [...c.getContext('2d').getImageData(0, 0, 14, 14).data]")
     return divmod(int(np.argmin(pixels[3::4])), 14)
+
+
+def card(page, name):
+    return page.get_by_role("figure", name=name, exact=True)
+
+
+def shown(page):
+    return page.locator(".sat-card:visible .sat-name")
+
+
+def correct(page, name, text):
+    card(page, name).get_by_role("button", name="Edit").click()
+    page.get_by_role("textbox", name="Caption", exact=True).fill(text)
+    page.keyboard.press("Enter")
+
+
+def download(page, folder):
+    with page.expect_download() as started:
+        page.get_by_role("button", name="Download the table").click()
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path

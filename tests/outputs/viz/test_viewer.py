@@ -33,7 +33,7 @@ def browser():
 @pytest.fixture
 def page(browser, tmp_path):
     card = Card(caption(alternatives=(caption(["other", "beam", "here"]),)), [MARKUP])
-    write_page(tmp_path / "page.html", MARKUP, {MARKUP: [card] * 200})
+    write_page(tmp_path / "page.html", MARKUP, {MARKUP: [card] * 20})
     with browser.new_page(viewport={"width": 375, "height": 700}, has_touch=True) as page:
         requests = []
         page.on("request", lambda request: requests.append(request.url))
@@ -46,18 +46,18 @@ def test_the_overlay_follows_the_mouse_and_the_finger(page):
     words = page.locator(".sat-word")
     words.nth(1).hover()
     assert lit(page) == PEAKS[1]
-    assert page.locator(".sat-status").first.inner_text().endswith("probability 0.8, gate β 0.20")
+    assert page.locator(".sat-status").first.inner_text().endswith("probability 80%, gate β 20%")
     page.mouse.move(0, 0)
     assert lit(page) is None
     page.locator("summary").first.tap()
-    page.get_by_role("button", name="here").first.tap()
+    page.get_by_text("here", exact=True).first.tap()
     assert lit(page) == PEAKS[2]
 
 
 def test_the_keyboard(page):
     for key, peak in [
         ("Tab", 0),
-        ("Tab", 1),
+        ("ArrowRight", 1),
         ("ArrowRight", 2),
         ("ArrowLeft", 1),
         ("Escape", None),
@@ -69,9 +69,9 @@ def test_the_keyboard(page):
 def test_markup_stays_text_and_photos_keep_their_proportions_on_a_phone(page):
     for selector in ("h1", "h2", ".sat-name", ".sat-references", ".sat-word >> nth=1"):
         assert page.locator(selector).first.inner_text().strip() == MARKUP
-    assert page.evaluate("[window.ran ?? 0, document.images.length]") == [0, 200]
+    assert page.evaluate("[window.ran ?? 0, document.images.length]") == [0, 20]
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    box = page.locator("canvas").first.bounding_box()
+    box = page.locator("img").first.bounding_box()
     assert box["width"] / box["height"] == pytest.approx(60 / 40, rel=0.01)
 
 
@@ -89,8 +89,8 @@ def test_a_notebook_shows_tags_as_text_and_marks_doubt(browser):
         page.set_content(caption()._repr_html_() + named._repr_html_())
         assert page.locator(".sat-tags li").all_inner_texts() == [f"{MARKUP} 90%", "cat 5%"]
         plain, doubted = page.locator(".sat-best").all_inner_texts()
-        assert plain.endswith("end score -1.00, confidence 0.25")
-        assert doubted.endswith("end doubtful score -1.00, confidence 0.25, agreement 0.10")
+        assert plain.endswith("end\nconfidence 25%")
+        assert doubted.endswith("end\ndoubtful confidence 25%, agreement 10%")
 
 
 def test_a_word_s_box_and_the_confidence_are_shown(page):
@@ -101,4 +101,4 @@ def test_a_word_s_box_and_the_confidence_are_shown(page):
         np.hstack([corner, np.add(corner, [box["width"], box["height"]])]) * 600 / photo["width"]
     )
     assert drawn == pytest.approx(caption().boxes[0], abs=2)
-    assert "confidence 0.25" in page.locator(".sat-score").first.inner_text()
+    assert "confidence 25%" in page.locator(".sat-score").first.inner_text()

@@ -104,13 +104,6 @@ def main() -> None:
         timing = rates(captioner, data, settings.batch_size)
         ways |= {f"{name} {work}": way for work, way in timing.items()}
 
-    # Only the paper's decoder has a twin, so its plain loop is the one to set beside the others.
-    name = "show-attend-tell, plain loop"
-    captioner = sat.Captioner.load(arguments.out / "show-attend-tell", int8=settings.int8)
-    captioner.model.fast, rows[name] = False, [""] * 5
-    timing = rates(captioner, data, settings.batch_size)
-    ways |= {f"{name} {work}": way for work, way in timing.items()}
-
     speeds = in_turns(ways, arguments.rounds)
     print(f"| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
     for name, cells in rows.items():

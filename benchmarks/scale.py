@@ -14,13 +14,14 @@ import os
 import statistics
 import tempfile
 import threading
+import time
+from collections.abc import Iterator
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
 import show_attend_tell as sat
-from benchmarks.common import new_process, peak_memory, report, timed
+from benchmarks.common import new_process, peak_memory, report
 
 PHOTOS, CAPTIONS, WORDS = 113_000, 567_000, 9000
 SHARES, ROUNDS, STEPS = (0.1, 1.0), 8, 20
@@ -38,11 +39,9 @@ def make_data(share: float) -> sat.CaptionDataset:
 
 
 def measure(share: float, width: int, folder: str, turn: threading.Barrier) -> dict[str, float]:
-    import tensorflow as tf
+    import keras
 
     from show_attend_tell.encoders.encoder import Encoder
-    from show_attend_tell.encoders.network import Network
-    from show_attend_tell.training import loop, stages
 
     class Generated(Encoder):
         def encode_each(self, photos: Any, flip: bool = False) -> Any:
@@ -54,19 +53,24 @@ def measure(share: float, width: int, folder: str, turn: threading.Barrier) -> d
 
     seconds: list[float] = []
 
-    def some_steps(step: Any, batches: Any) -> Any:
-        steps = loop.run_epoch(step, batches)
-        next(steps)
+    def turns() -> Iterator[None]:
+        """It goes on after each step."""
         for running in ROUNDS * SHARES:
             turn.wait()
-            if running == share:
-                seconds.extend(timed(lambda: next(steps)) for _ in range(STEPS))
+            for _ in range(STEPS * (running == share)):
+                start = time.perf_counter()
+                yield
+                seconds.append(time.perf_counter() - start)
         raise EnoughError
 
+    steps = turns()
+    timing = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_: next(steps))
     os.environ["SAT_CACHE_DIR"] = folder
-    encoder = Generated("generated", Network.of(lambda _: tf.zeros([1, 196, width]), 14, []))
-    with mock.patch.object(stages, "run_epoch", some_steps), contextlib.suppress(EnoughError):
-        sat.train(make_data(share), os.path.join(folder, "run"), encoder=encoder)
+    encoder = Generated("generated", 28, (14, 14, width), "0")
+    with contextlib.suppress(EnoughError):
+        sat.train(
+            make_data(share), os.path.join(folder, "run"), encoder=encoder, callbacks=[timing]
+        )
     return {"step_seconds": statistics.median(seconds), "peak_memory_mb": peak_memory()}
 
 

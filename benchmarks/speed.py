@@ -1,15 +1,16 @@
-"""Training and decoding speed, against a line-by-line port. Needs no data set.
+"""Training and decoding speed, beside a line-by-line port and a PyTorch peer. Needs no data set.
 
     python benchmarks/speed.py --json
 
 Each side runs in a process of its own, for its peak memory. They take turns, a round at a time,
-so that a change in the machine's speed falls on all. "plain" is ours with `fast=False`, which is
-the loop that a model with a user's layer trains on.
+so that a change in the machine's speed falls on all. "own" is ours with an attention of a user's
+own, which gets a copy of the grid for each caption. The peer trains only if PyTorch is installed.
 """
 
 import argparse
 import contextlib
 import functools
+import importlib.util
 import statistics
 import sys
 from collections.abc import Callable
@@ -24,6 +25,7 @@ import show_attend_tell as sat
 from benchmarks.common import new_process, peak_memory, report, timed
 from show_attend_tell.datasets.text.tokens import END, START
 from show_attend_tell.encoders.features.batching import plan_batches
+from show_attend_tell.support.tensorflow_setup import prefer_onednn
 
 L, D, M, H, A, V = 196, 512, 512, 512, 512, 3000
 PHOTOS, CAPTIONS, BATCHES = 16, 5, 8
@@ -57,7 +59,7 @@ def make_captions() -> np.ndarray:
 def make_batches(side: str) -> list[np.ndarray]:
     """BATCHES batches, spread evenly from an epoch's shortest to its longest."""
     captions, random = make_captions(), np.random.default_rng(1)
-    if side != "baseline":
+    if side in ("ours", "own"):
         longest = (captions != 0).sum(-1).max(-1)
         epoch = [captions[rows] for rows in plan_batches(longest, PHOTOS, random)]
     else:
@@ -71,14 +73,40 @@ def make_batches(side: str) -> list[np.ndarray]:
 
 def set_up(task: str, side: str) -> dict[str, float]:
     """Prepare this process's work, and do it once. Returns what is known of it."""
+    facts = set_up_peer() if side == "pytorch" else set_up_tensorflow(task, side)
+    first, second = timed(_work[0]), timed(_work[0])
+    run_round()
+    return {**facts, "compile_seconds": first - second}
+
+
+def set_up_peer() -> dict[str, float]:
+    from benchmarks import pytorch_peer
+
+    step, batches = (
+        pytorch_peer.make_step(V, L, D, M, H, A, PHOTOS * CAPTIONS),
+        make_batches("pytorch"),
+    )
+    _work.extend(functools.partial(step, batch) for batch in batches)
+    return sizes(batches)
+
+
+def sizes(batches: list[np.ndarray]) -> dict[str, float]:
+    words = statistics.mean(int(np.count_nonzero(batch[..., 1:])) for batch in batches)
+    return {"steps": statistics.mean(batch.shape[-1] - 1 for batch in batches), "words": words}
+
+
+def set_up_tensorflow(task: str, side: str) -> dict[str, float]:
+    prefer_onednn()  # as the command line does, and as PyTorch has it
     import keras
     import tensorflow as tf
 
     from benchmarks.baseline import Baseline
+    from show_attend_tell.layers import AttentionLayer
     from show_attend_tell.training.loop import make_step
 
     keras.utils.set_random_seed(0)
-    model = sat.CaptionGenerator(V, (L, D), M, H, dim_attention=A, fast=side != "plain")
+    attention = type("Own", (AttentionLayer,), {})() if side == "own" else "soft"
+    model = sat.CaptionGenerator(V, (L, D), M, H, dim_attention=A, attention=attention)
     baseline = Baseline(model)
     if task == "train":
         optimizer, batches = keras.optimizers.Adam(), make_batches(side)
@@ -92,8 +120,7 @@ def set_up(task: str, side: str) -> dict[str, float]:
                 input_signature=[tf.TensorSpec([None, L, D]), tf.TensorSpec([None, None], "int32")],
             )
         _work.extend(functools.partial(step, features, tf.constant(b)) for b in batches)
-        words = np.mean([(batch[..., 1:] != 0).sum() for batch in batches])
-        facts = {"steps": np.mean([batch.shape[-1] - 1 for batch in batches]), "words": words}
+        facts = sizes(batches)
     else:
         model.deep_output.b_out.assign(-1e4 * np.eye(V)[END])  # so that no caption ends early
         features = tf.random.normal([DECODED_PHOTOS, L, D])
@@ -102,9 +129,7 @@ def set_up(task: str, side: str) -> dict[str, float]:
         else:
             _work.append(lambda: [baseline.beam_search(f, BEAMS, DECODED_STEPS) for f in features])
         facts = {}
-    first, second = timed(_work[0]), timed(_work[0])
-    run_round()
-    return {**facts, "compile_seconds": first - second}
+    return facts
 
 
 def run_round() -> float:
@@ -113,6 +138,7 @@ def run_round() -> float:
 
 def matmul_rate() -> float:
     """GFLOP/s on a large square product."""
+    prefer_onednn()
     import tensorflow as tf
 
     x = tf.random.normal([2048, 2048])
@@ -120,8 +146,10 @@ def matmul_rate() -> float:
 
 
 def compare(task: str, rounds: int, captions: int) -> dict[str, dict[str, float]]:
+    has_peer = task == "train" and importlib.util.find_spec("torch") is not None
+    names = ["baseline", "own", "ours"] + ["pytorch"] * has_peer
     with contextlib.ExitStack() as stack:
-        sides = {side: stack.enter_context(new_process()) for side in ("baseline", "plain", "ours")}
+        sides = {side: stack.enter_context(new_process()) for side in names}
         results = {side: pool.submit(set_up, task, side).result() for side, pool in sides.items()}
         seconds: dict[str, list[float]] = {side: [] for side in sides}
         for number in range(rounds):
@@ -148,13 +176,14 @@ def main() -> None:
     figures = {
         "train_speedup": train["baseline"]["seconds"] / train["ours"]["seconds"],
         "decode_speedup": decode["baseline"]["seconds"] / decode["ours"]["seconds"],
-        "plain_train_slowdown": train["plain"]["seconds"] / train["ours"]["seconds"],
-        "plain_decode_slowdown": decode["plain"]["seconds"] / decode["ours"]["seconds"],
+        "own_attention_slowdown": train["own"]["seconds"] / train["ours"]["seconds"],
         "matmul_gflops": peak,
         "share_of_matmul_rate": useful / train["ours"]["seconds"] / peak,
         "train": train,
         "decode": decode,
     }
+    if "pytorch" in train:
+        figures["times_the_pytorch_peer"] = train["pytorch"]["seconds"] / train["ours"]["seconds"]
     report(figures, one_line=arguments.json)
 
 

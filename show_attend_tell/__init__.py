@@ -1,9 +1,8 @@
 """Show, Attend and Tell: caption a photo, and see where the model looked for each word."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .support.lazy import lazy_names
-from .support.tensorflow_setup import prefer_onednn
 
 __version__ = "0.2.0"
 
@@ -28,7 +27,7 @@ _WITH_TENSORFLOW = {
     "prepare": "encoders.features.preparation",
     "train": "training.run",
 }
-_load = lazy_names(__name__, _PLAIN, _WITH_TENSORFLOW)
+__getattr__ = lazy_names(__name__, _PLAIN, _WITH_TENSORFLOW)
 __all__ = sorted(_PLAIN | _WITH_TENSORFLOW)
 
 if TYPE_CHECKING:
@@ -49,12 +48,6 @@ if TYPE_CHECKING:
     from .support.errors import InputError as InputError
     from .training.callbacks import CaptionScores as CaptionScores
     from .training.run import train as train
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("prepare", "train"):  # whoever calls these uses our encoders
-        prefer_onednn()
-    return _load(name)
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,12 @@
 """A photo's grid, on its way from the encoder to a decoder."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-import keras
 import tensorflow as tf
 
-from ..layers.ops import repeat, zero_padding
+from ..layers.ops import zero_padding
+from ..layers.relu_dot import fusable
+from .rows import Rows
 
 # (photos, L, D), perhaps with a mask
 Features: TypeAlias = tf.Tensor | tuple[tf.Tensor, tf.Tensor | None]
@@ -22,22 +22,32 @@ class Grid(NamedTuple):
         if self.mask is None:
             return x
         times = tf.shape(x)[0] // tf.maximum(tf.shape(self.mask)[0], 1)
-        return tf.where(repeat(self.mask, times), x, 0.0)
+        return tf.where(Rows(tf.shape(self.mask)[0], times).of_photos(self.mask), x, 0.0)
+
+    def by_photo(self, x: tf.Tensor) -> tf.Tensor:
+        """Here each row has a grid of its own. Compare `SharedGrid`."""
+        return x
+
+    def by_row(self, x: tf.Tensor, count: tf.Tensor) -> tf.Tensor:
+        return x
 
 
-class GridLayers(NamedTuple):
-    """What the model does to a grid before any decoder sees it."""
+class SharedGrid:
+    """Each photo's grid once, for all its rows. It is no nest, so a loop leaves it as it is."""
 
-    batch_norm: keras.Layer
-    dropout: keras.Layer
-    set_blocks: Sequence[keras.Layer]
+    def __init__(self, grid: Grid, rows: Rows) -> None:
+        self.features, self.mask = grid.features, grid.mask
+        self.fuses = rows.fuses and grid.projected.shape[1] is not None
+        self.projected = fusable(grid.projected) if self.fuses else grid.projected
+        self.by_photo, self.by_row = rows.by_photo, rows.by_row
 
-    def __call__(self, features: tf.Tensor, mask: tf.Tensor | None, training: bool) -> tf.Tensor:
-        a = tf.cast(features, self.batch_norm.compute_dtype)
-        a = self.dropout(self.batch_norm(a, mask=mask, training=training), training=training)
-        for block in self.set_blocks:
-            a = block(a, mask=mask)
-        return zero_padding(a, mask)
+
+class Start(NamedTuple):
+    """A batch of photos, ready for its first word."""
+
+    grid: Grid  # for the loss
+    photo: Any  # these two are the decoder's own
+    state: Any
 
 
 def split_mask(features: Features, expected: tuple) -> tuple[tf.Tensor, Any]:

@@ -49,8 +49,12 @@ class PaperOptions(Heads, AttentionOptions):
     ctx2out: bool = option(True, "the context feeds the output layer")
     selector: bool | Any = option(True, "the gate β scales the context", takes_object=True)
     attention: str | Any = option(
-        "soft", "the kind of attention", ("soft", "hard", "multi-head", "none"), takes_object=True
+        "soft",
+        "the kind of attention",
+        ("soft", "hard", "local", "multi-head", "none"),
+        takes_object=True,
     )
+    attention_radius: float = option(6.0, "of local attention's window, in cells", Range(0.1, 1000))
     cell: Any | None = option(None, "a Keras RNN cell in place of the LSTM", takes_object=True)
     initial_pool: str = option("mean", "what the first state is made from", ("mean", "pma"))
 

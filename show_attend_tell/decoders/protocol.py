@@ -1,4 +1,6 @@
-"""What a decoder must do. Training, the searches and the exports know nothing else of one.
+"""What a decoder must do, and the one loop that trains it.
+
+Training, the searches and the exports know nothing else of one.
 
 N counts captions or beams, T their steps, and L the grid's locations. D, A, M, H and V are the
 widths of a feature, the attention network, a word, the decoder and the vocabulary.
@@ -9,12 +11,14 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
+from ..layers.added_losses import added_meanwhile, total
 from ..layers.attention import Attention
 from ..layers.base import FixedLayers, Layer, Shape, given
-from ..layers.words import Draw
-from . import cells
+from ..layers.ops import first_rows, like, shape_of, tensors_in, with_tensors
+from ..layers.postponed import Notes
+from .cells import one_dropout_mask
 from .options import DecoderOptions
-from .unrolling import for_each_word
+from .rows import Batch, Rows
 
 
 class Step(NamedTuple):
@@ -24,7 +28,13 @@ class Step(NamedTuple):
     alpha: tf.Tensor  # where it looked: (N, L), or (N, heads, L)
     beta: tf.Tensor | None = None  # how much it used what it saw: (N,), and 1 if left out
     seen: tf.Tensor | None = None  # what it saw: (N, D), and Σᵢ αᵢaᵢ if left out
-    added_loss: tf.Tensor | None = None  # only the stock `unroll` sets it
+
+
+def completed(step: Step) -> Step:
+    """With an axis for α's heads, and with a β."""
+    alpha = step.alpha[:, None] if step.alpha.shape.rank == 2 else step.alpha
+    beta = tf.ones_like(alpha[:, 0, 0]) if step.beta is None else tf.reshape(step.beta, [-1])
+    return step._replace(alpha=alpha, beta=beta)
 
 
 class Decoder(FixedLayers, Layer):
@@ -75,18 +85,63 @@ class Decoder(FixedLayers, Layer):
         x: tf.Tensor,
         state: Any,
         training: bool = False,
-        lengths: tf.Tensor | None = None,
-        draws: Draw | None = None,
-        shrinks: bool = False,
+        batch: Batch | None = None,
     ) -> Step:
-        """Every step of known captions, (N, T, M). An override may end at `training`."""
+        """`for t in range(T): step, state = self.step(photo, x[:, t], state)`, with steps stacked.
 
-        def advance(photo: Any, x: tf.Tensor, state: Any, draw: Draw | None) -> tuple:
-            return self.step(photo, x, state, training, **given(draw=draw))
+        Outside a graph it is that very Python loop, so you can print or set a breakpoint in a step.
+        x is (N, T, M). An override may end at `training`. Only the model gives a `batch`.
+        """
+        rows, length, _ = shape_of(x)
+        batch = batch or Batch(*[tf.ones([rows, 1, length], tf.int32)] * 2)
+        words = tf.TensorArray(x.dtype, length).unstack(tf.transpose(x, [1, 0, 2]))
+        notes = self.postponed(photo, batch) if batch.shrinks else []
+        # A photo that shrinks is handed on from step to step, so that its gradient shrinks too.
+        carried = photo if batch.shrinks else None, state
+        last: dict[str, Any] = {}
 
-        with cells.one_dropout_mask(self, tf.shape(x)[0], training):
-            steps, added = for_each_word(self, advance, photo, x, state, lengths, draws, shrinks)
-        return steps._replace(added_loss=added)
+        def body(t: tf.Tensor, tensors: list, added: tf.Tensor, stacks: list) -> tuple:
+            inputs = *with_tensors(carried, tensors), words.read(t)
+            left, state, word = first_rows(inputs, batch.counts[t]) if batch.shrinks else inputs
+            for each in notes:
+                each.open(t)
+            with added_meanwhile(self) as losses:
+                draw = given(draw=batch.draw_at(t))
+                step, new = self.step(
+                    left if batch.shrinks else photo, word, state, training, **draw
+                )
+            last.update(step=step, losses=losses)
+            stacks = [s.write(t, y) for s, y in zip(stacks, tensors_in(step), strict=True)]
+            added += tf.where(batch.counts[t] > 0, total(losses), 0.0)
+            return t + 1, tensors_in((left, like(state, new))), added, stacks
+
+        stacks = [
+            tf.TensorArray(dtype, length, infer_shape=not batch.shrinks)
+            for dtype in self.step_dtypes
+        ]
+        first, scalar = tensors_in(carried), tf.TensorShape([])
+        shapes = [tf.TensorShape([None, *y.shape[1:]]) if batch.shrinks else y.shape for y in first]
+        with one_dropout_mask(self, rows, training):
+            *_, added, stacks = tf.while_loop(
+                lambda t, *_: t < length,
+                body,
+                (0, first, 0.0, stacks),
+                (scalar, shapes, scalar, [None] * len(stacks)),
+                maximum_iterations=length,
+            )
+        if last["losses"]:  # what layers add at every step counts as its mean over the steps
+            self.add_loss(
+                tf.math.divide_no_nan(added, tf.math.count_nonzero(batch.counts, dtype="float32"))
+            )
+        return with_tensors(last["step"], map(batch.joined, stacks, tensors_in(last["step"])))
+
+    def for_rows(self, photo: Any, rows: Rows) -> Any:
+        """What `step` gets as `photo`, when each photo has several captions or beams."""
+        return rows.of_photos(photo)
+
+    def postponed(self, photo: Any, batch: Batch) -> list[Notes]:
+        """The gradients that can wait until after the loop. See `layers/postponed.py`."""
+        return []
 
     def word_head(self, vocab_size: int, last: keras.Layer | None) -> keras.Layer:
         """The layer from a step's output to logits. `last` is the one that the user chose."""

@@ -7,15 +7,20 @@ import tensorflow as tf
 
 from .. import layers
 from ..layers.base import Shape, asked_for, given, register
+from ..layers.postponed import Notes, grid_notes, kernel_notes
+from ..layers.relu_dot import score_notes
 from ..layers.words import Draw
+from ..support.errors import InputError
 from . import cells
-from .grid import Grid
+from .grid import Grid, SharedGrid
 from .options import PaperOptions
 from .protocol import Decoder, Step
+from .rows import Batch, Rows
 
 ATTENTIONS = {
     "soft": layers.AttentionLayer,
     "hard": layers.HardAttention,
+    "local": layers.LocalAttention,
     "multi-head": layers.MultiHeadAttention,
     "none": layers.MeanAttention,
 }
@@ -37,8 +42,10 @@ class ShowAttendTell(Decoder):
         o, policy = self.options, {"dtype": self.dtype_policy}
         attention, selector = o.attention, o.selector
         if isinstance(attention, str):
-            heads = {"num_heads": o.num_heads} if attention == "multi-head" else {}
-            attention = ATTENTIONS[attention](**heads, **policy)
+            sizes = {"multi-head": [o.num_heads], "local": [o.attention_radius]}
+            attention = ATTENTIONS[attention](*sizes.get(attention, []), **policy)
+        if hasattr(self, "attend") and type(self).step is ShowAttendTell.step:
+            raise InputError("step() never calls attend(): override step(), or give an attention=")
         pma_heads = o.num_heads if o.initial_pool == "pma" else None
         scored = o.dim_attention, o.attention_blur, o.attention_channels
         projects = getattr(attention, "projects", True)
@@ -61,7 +68,9 @@ class ShowAttendTell(Decoder):
         self, grid: Grid, x: tf.Tensor, state: State, training: bool = False, draw: Any = None
     ) -> tuple[Step, State]:
         # Attend: where to look, given what has been said.
-        seen, alpha = self.attend(grid, state, training, draw)  # (N, D), (N, heads, L)
+        h, further = grid.by_photo(state.h), self._further(grid, state, training, draw)
+        looked = self.attention_layer(grid.features, grid.projected, h, **further)
+        seen, alpha = self._by_row(grid, state, *looked)  # (N, D), (N, heads, L)
         # Gate: how much the next word needs what was seen.
         z, beta = self.gate(seen, state.h, training)  # (N, D), (N, 1)
         # Recur.
@@ -76,19 +85,38 @@ class ShowAttendTell(Decoder):
             vocab_size, o.prev2out, o.ctx2out, o.dropout, last, dtype=self.dtype_policy
         )
 
-    def attend(self, grid: Grid, state: State, training: bool, draw: Draw | None) -> tuple:
-        layer, dtype = self.attention_layer, state.h.dtype
-        further = asked_for(layer.call, mask=grid.mask, coverage=state.coverage) | given(draw=draw)
-        seen, alpha = layer(grid.features, grid.projected, state.h, training=training, **further)
-        layers.attention.check_result(layer, grid.features, seen, alpha)
-        heads = alpha[:, None] if alpha.shape.rank == 2 else alpha
-        return tf.cast(seen, dtype), tf.cast(heads, dtype)
-
     def gate(self, seen: tf.Tensor, h: tf.Tensor, training: bool) -> tuple[tf.Tensor, tf.Tensor]:
         if self.selector_layer is None:
             return seen, tf.ones_like(h[:, :1])
         z, beta = self.selector_layer(seen, h, training=training)
         return tf.cast(z, h.dtype), tf.cast(beta, h.dtype)
+
+    def for_rows(self, grid: Grid, rows: Rows) -> Any:
+        """A photo's captions share its grid. Code of your own gets a copy for each of them."""
+        stock = type(self) is ShowAttendTell and type(self.attention_layer) in ATTENTIONS.values()
+        return SharedGrid(grid, rows) if stock else rows.of_photos(grid)
+
+    def postponed(self, grid: Any, batch: Batch) -> list[Notes]:
+        notes, sizes = [], (batch.per_photo, tf.size(batch.counts))
+        if type(self) is ShowAttendTell and type(self.lstm) is layers.LSTMCell:
+            notes.append(kernel_notes(self.lstm.kernel, self.lstm.compute_dtype, batch.counts))
+        if isinstance(grid, SharedGrid):
+            notes.append(grid_notes(grid.features, *sizes))
+            if grid.fuses and hasattr(self.attention_layer, "w_att"):
+                notes.append(score_notes(grid.projected, self.attention_layer.w_att, *sizes))
+        return notes
+
+    def _further(self, grid: Grid, state: State, training: bool, draw: Draw | None) -> dict:
+        """What else the attention's `call` takes."""
+        coverage, draw = grid.by_photo(state.coverage), draw and draw.map(grid.by_photo)
+        further = asked_for(self.attention_layer.call, mask=grid.mask, coverage=coverage)
+        return further | given(draw=draw, training=training)
+
+    def _by_row(self, grid: Grid, state: State, *looked: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        count, dtype = tf.shape(state.h)[0], state.h.dtype
+        seen, alpha = (tf.cast(grid.by_row(x, count), dtype) for x in looked)
+        layers.attention.check_result(self.attention_layer, grid.features, seen, alpha)
+        return seen, alpha[:, None] if alpha.shape.rank == 2 else alpha
 
     @property
     def kind(self) -> Any:  # type: ignore[override]

@@ -6,6 +6,7 @@ from .deep_output import DeepOutput
 from .grounding import Grounding
 from .hard_attention import HardAttention
 from .initial_lstm import InitialLSTM
+from .local_attention import LocalAttention
 from .lstm_cell import LSTMCell
 from .mean_attention import MeanAttention
 from .multi_head_attention import MultiHeadAttention
@@ -33,6 +34,7 @@ __all__ = [
     "HardAttention",
     "InitialLSTM",
     "LSTMCell",
+    "LocalAttention",
     "MeanAttention",
     "MultiHeadAttention",
     "ProjectFeatures",

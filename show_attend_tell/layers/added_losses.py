@@ -8,18 +8,18 @@ import tensorflow as tf
 
 
 @contextlib.contextmanager
-def added_meanwhile(*owners: keras.Layer) -> Iterator[list[tf.Tensor]]:
-    """A list that receives what these layers, and theirs, give to `add_loss` inside the block.
+def added_meanwhile(owner: keras.Layer) -> Iterator[list[tf.Tensor]]:
+    """A list that receives what a layer, and those in it, give to `add_loss` inside the block.
 
-    `model.losses` will not do after a loop: it holds only the last step's, and in a graph those
-    cannot be reached from outside the loop.
+    `model.losses` will not do around a loop: it holds only the last step's, and in a graph those
+    cannot be reached from outside the loop. So a term goes to the innermost block alone.
     """
-    before = {id(x): x for owner in owners for x in _split(owner)[0]}
+    before = {id(x): x for x in _split(owner)[0]}
     added: list[tf.Tensor] = []
     yield added
-    added += {
-        id(x): x for owner in owners for x in _split(owner)[0] if id(x) not in before
-    }.values()
+    added += (x for x in _split(owner)[0] if id(x) not in before and not hasattr(x, "counted"))
+    for x in added:
+        x.counted = True
 
 
 def regularizers(model: keras.Layer) -> tf.Tensor:

@@ -3,6 +3,7 @@ import tensorflow as tf
 from .attention import Attention
 from .base import Shape, given, register
 from .ops import dense, masked_softmax, weighted_sum
+from .relu_dot import relu_dot
 
 
 @register
@@ -12,7 +13,8 @@ class AttentionLayer(Attention):
         e = relu(p + h·w + b)·w_att        α = softmax(e)        z = Σᵢ αᵢaᵢ
 
     `w` is (H, A), `b` is (A,) and `w_att` is (A, 1). `h` is (N, H), or (N, C, H) for C captions
-    or beams that share each photo's grid.
+    or beams that share each photo's grid, as in training and in a search. Then z is (N, C, D) and α
+    is (N, C, L).
 
     >>> features, features_proj, h = tf.ones((2, 196, 8)), tf.ones((2, 196, 4)), tf.ones((2, 32))
     >>> context, alpha = AttentionLayer()(features, features_proj, h)
@@ -26,12 +28,13 @@ class AttentionLayer(Attention):
         self.b = self.vector("b", dim_attention)
         self.w_att = self.matrix("w_att", dim_attention, 1)
 
+    def scores(self, features_proj: tf.Tensor, h: tf.Tensor) -> tf.Tensor:
+        return relu_dot(features_proj, dense(h, self.w) + self.b, self.w_att)  # e: (N, L)
+
     def alpha(
         self, features_proj: tf.Tensor, h: tf.Tensor, mask: tf.Tensor | None = None
     ) -> tf.Tensor:
-        p = features_proj if h.shape.rank == 2 else features_proj[:, None]
-        hidden = tf.nn.relu(p + (dense(h, self.w) + self.b)[..., None, :])  # (N, L, A)
-        return masked_softmax(dense(hidden, self.w_att)[..., 0], mask)  # (N, L)
+        return masked_softmax(self.scores(features_proj, h), mask)
 
     def call(
         self,

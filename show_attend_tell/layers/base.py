@@ -60,13 +60,6 @@ def is_stock(layer: keras.Layer) -> bool:
     return ours or kind in (keras.layers.BatchNormalization, keras.layers.Dropout)
 
 
-def replaced_methods(layer: keras.Layer) -> dict[str, Callable]:
-    """The methods that this one instance has of its own, apart from those that Keras wraps."""
-    kind = type(layer)
-    names = (name for name in vars(layer) if name == "call" or not hasattr(keras.Model, name))
-    return {x: vars(layer)[x] for x in names if inspect.isfunction(getattr(kind, x, None))}
-
-
 def record_shapes(layer: keras.Layer, dtype: str | None) -> None:
     """Call a stock layer on symbolic tensors, which is how `summary` learns its output's shape."""
     if is_stock(layer) and (built := layer.get_build_config()):

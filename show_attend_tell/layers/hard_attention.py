@@ -21,9 +21,6 @@ class HardAttention(AttentionLayer):
 
     penalized = False
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(autocast=False, **kwargs)  # in half precision the noise would tie
-
     def build(self, features_shape: Shape, features_proj_shape: Shape, h_shape: Shape) -> None:
         super().build(features_shape, features_proj_shape, h_shape)
         self.baseline: keras.Variable = self.add_weight(
@@ -43,9 +40,6 @@ class HardAttention(AttentionLayer):
         mask: tf.Tensor | None = None,
         draw: Draw | None = None,
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        features, features_proj, h = tf.nest.map_structure(
-            lambda x: tf.cast(x, self.compute_dtype), (features, features_proj, h)
-        )
         alpha = self.alpha(features_proj, h, **given(mask=mask))  # (N, L)
         draw = draw or Draw(noise=tf.zeros([]), sampled=tf.constant(True))
         context = weighted_sum(choose(alpha, draw), features)  # (N, D)

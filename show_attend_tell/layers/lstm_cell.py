@@ -4,6 +4,7 @@ from typing import Any
 import tensorflow as tf
 
 from .base import Layer, Shape, register
+from .ops import dense
 
 
 @register
@@ -32,7 +33,7 @@ class LSTMCell(Layer):
         self, inputs: tf.Tensor, states: Sequence[tf.Tensor]
     ) -> tuple[tf.Tensor, list[tf.Tensor]]:
         h, c = states
-        gates = tf.concat([inputs, h], axis=-1) @ self.kernel + self.bias
+        gates = dense(tf.concat([inputs, h], axis=-1), self.kernel) + self.bias
         i, g, f, o = tf.split(gates, 4, axis=-1)  # (N, H) each
         c = tf.sigmoid(f + 1) * c + tf.sigmoid(i) * tf.tanh(g)
         h = tf.sigmoid(o) * tf.tanh(c)

@@ -1,10 +1,13 @@
 """A few small operations that several layers share."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import keras
 import tensorflow as tf
+
+from .postponed import product
 
 IMPOSSIBLE = -1e9  # a log-probability; not -inf, which turns into NaN in sums and products
 
@@ -17,15 +20,17 @@ def shape_of(x: tf.Tensor) -> list[int | tf.Tensor]:
 def dense(x: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
     """`x @ w` on any leading shape, as one matrix product and not a batch of small ones."""
     if x.shape.rank == 2:
-        return tf.matmul(x, w)
+        return product(x, w)
     flat = tf.matmul(tf.reshape(x, [-1, w.shape[0]]), w)
     return tf.reshape(flat, [*shape_of(x)[:-1], w.shape[1]])
 
 
 def weighted_sum(alpha: tf.Tensor, features: tf.Tensor) -> tf.Tensor:
     """Σᵢ αᵢaᵢ for `alpha` (N, ..., L) and `features` (N, L, D)."""
+    if alpha.shape.rank == 3:
+        return product(alpha, features)
     photos, *between, locations = shape_of(alpha)
-    rows = tf.reshape(alpha, [photos, tf.reduce_prod(tf.cast(between, tf.int32)), locations])
+    rows = tf.reshape(alpha, [photos, math.prod(between), locations])
     return tf.reshape(tf.matmul(rows, features), [photos, *between, features.shape[-1]])
 
 
@@ -49,19 +54,24 @@ def zero_padding(x: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
     return x if mask is None else tf.where(tf.cast(mask, tf.bool)[..., None], x, tf.zeros_like(x))
 
 
-def sum_over_replicas(x: tf.Tensor) -> tf.Tensor:
+def sum_over_replicas(x: Any) -> Any:
     context = tf.distribute.get_replica_context()
     return context.all_reduce("sum", x) if context and context.num_replicas_in_sync > 1 else x
 
 
+def inside_xla() -> bool:
+    """Whether XLA will compile the whole graph that is being traced."""
+    return tf.__internal__.get_enclosing_xla_context() is not None
+
+
 def tensors_in(nest: Any) -> list[tf.Tensor]:
-    return [x for x in tf.nest.flatten(nest) if x is not None]
+    return [x for x in tf.nest.flatten(nest) if tf.is_tensor(x)]
 
 
 def with_tensors(nest: Any, tensors: Iterable[tf.Tensor]) -> Any:
-    """`nest`, with these tensors in place of its own. Each None stays."""
+    """`nest`, with these tensors in place of its own. Anything else in it stays."""
     tensors = iter(tensors)
-    return tf.nest.map_structure(lambda x: None if x is None else next(tensors), nest)
+    return tf.nest.map_structure(lambda x: next(tensors) if tf.is_tensor(x) else x, nest)
 
 
 def map_tensors(function: Callable, nest: Any) -> Any:
@@ -74,25 +84,9 @@ def like(old: Any, new: Any) -> Any:
     return with_tensors(old, (tf.ensure_shape(tf.cast(y, x.dtype), x.shape) for x, y in pairs))
 
 
-def repeat(nest: Any, times: int | tf.Tensor) -> Any:
-    """Each row `times` times in a row. Unlike `tf.repeat`, XLA can follow its shape."""
-
-    def one(x: tf.Tensor) -> tf.Tensor:
-        rows, *rest = shape_of(x)
-        return tf.reshape(tf.tile(x[:, None], [1, times] + [1] * len(rest)), [rows * times, *rest])
-
-    return map_tensors(one, nest)
-
-
 def rows_of(nest: Any, index: tf.Tensor) -> Any:
     """`tf.gather`, whose own gradient is sparse and would be converted back with a warning."""
-
-    @tf.custom_gradient
-    def gather(x: tf.Tensor) -> tuple[tf.Tensor, Callable]:
-        rows = shape_of(x)[0]
-        return tf.gather(x, index), lambda d: tf.math.unsorted_segment_sum(d, index, rows)
-
-    return map_tensors(lambda x: gather(x) if x.dtype.is_floating else tf.gather(x, index), nest)
+    return map_tensors(lambda x: tf.squeeze(tf.gather_nd(x, index[None, :, None]), 0), nest)
 
 
 def first_rows(nest: Any, count: tf.Tensor) -> Any:
@@ -105,11 +99,19 @@ def first_rows(nest: Any, count: tf.Tensor) -> Any:
     return map_tensors(one, nest)
 
 
-def padded_rows(nest: Any, count: int | tf.Tensor) -> Any:
-    """The reverse of `first_rows`, with zeros."""
+@tf.custom_gradient
+def log_prob(logits: tf.Tensor, targets: tf.Tensor) -> tuple[tf.Tensor, Callable]:
+    """log softmax(logits)[target] of each row, in half the time of TensorFlow's own op."""
+    p, places = tf.nn.softmax(logits), tf.stack([tf.range(tf.size(targets)), targets], axis=1)
+    # From the likeliest word's p, which cannot underflow.
+    log_total = tf.reduce_max(logits, axis=1) - tf.math.log(tf.reduce_max(p, axis=1))
 
-    def one(x: tf.Tensor) -> tf.Tensor:
-        rows = tf.pad(x, [[0, count - tf.shape(x)[0]]] + [[0, 0]] * (x.shape.rank - 1))
-        return tf.ensure_shape(rows, [None, *x.shape[1:]])
+    def gradient(dy: tf.Tensor) -> tuple[tf.Tensor, None]:
+        return tf.tensor_scatter_nd_add(-dy[:, None] * p, places, dy), None
 
-    return map_tensors(one, nest)
+    return tf.gather_nd(logits, places) - log_total, gradient
+
+
+def last_channels(x: tf.Tensor, count: int | None) -> tf.Tensor:
+    """`x[..., -count:]`, whose own gradient is slow."""
+    return x if count in (None, x.shape[-1]) else tf.split(x, [-1, count], axis=-1)[1]

@@ -7,7 +7,7 @@ import tensorflow as tf
 from ..support.errors import InputError
 from ..support.gaussian import gaussian
 from .base import Layer, Shape, register
-from .ops import dense
+from .ops import dense, last_channels
 
 
 @register
@@ -41,9 +41,7 @@ class ProjectFeatures(Layer):
         self.w = self.matrix("w", self.channels or features_shape[-1], self.dim_attention)
 
     def call(self, features: tf.Tensor) -> tf.Tensor:
-        return self.blurred(dense(features[..., -self.w.shape[0] :], self.w))  # (N, L, A)
-
-    def blurred(self, p: tf.Tensor) -> tf.Tensor:
+        p = dense(last_channels(features, self.channels), self.w)  # (N, L, A)
         if not self.blur:
             return p
         along_a_side = gaussian(math.isqrt(p.shape[-2]), self.blur)

@@ -1,21 +1,24 @@
 """What a model predicted for each word of some captions. Losses are made of it."""
 
+import dataclasses
+from collections.abc import Callable
 from typing import NamedTuple
 
 import tensorflow as tf
 
 from ..datasets.text.tokens import NULL
-from .ops import shape_of
+from .ops import log_prob, shape_of
 
 
-class Draw(NamedTuple):
+@dataclasses.dataclass(frozen=True)  # Keras would round a tuple's noise in mixed precision
+class Draw:
     """The randomness of hard attention, drawn beforehand so that a step is a pure function."""
 
     noise: tf.Tensor  # (..., L): Gumbel noise samples from α, and zeros take its argmax
     sampled: tf.Tensor  # (...,) bool: where False, the expectation α stands in for the sample
 
-    def at(self, t: tf.Tensor) -> "Draw":
-        return Draw(self.noise[t], self.sampled[t])
+    def map(self, function: Callable[[tf.Tensor], tf.Tensor]) -> "Draw":
+        return Draw(function(self.noise), function(self.sampled))
 
 
 class Words(NamedTuple):
@@ -27,7 +30,7 @@ class Words(NamedTuple):
     seen: tf.Tensor  # (W, D): the context before the gate
     places: tf.Tensor  # (W, 2): the word's caption, and its position in it
     all_targets: tf.Tensor  # (N, T): each caption after its <START>
-    added_loss: tf.Tensor | float = 0.0  # from layers' `add_loss`, as a mean over the steps
+    draws: Draw | None = None  # (T, N, ...)
 
     @property
     def targets(self) -> tf.Tensor:
@@ -36,7 +39,7 @@ class Words(NamedTuple):
 
     def log_probs(self) -> tf.Tensor:
         """log p(yₜ), (W,)."""
-        return tf.gather_nd(tf.nn.log_softmax(self.logits), self.targets[:, None], batch_dims=1)
+        return log_prob(self.logits, self.targets)
 
     def sum_by_caption(self, x: tf.Tensor) -> tf.Tensor:
         """(W, ...) → (N, ...), leaving out the padding."""
@@ -50,18 +53,8 @@ class Words(NamedTuple):
 
     def draw_of_each(self, draws: Draw) -> Draw:
         """Draws (T, N, ...) → (W, ...)."""
-        return tf.nest.map_structure(lambda x: tf.gather_nd(x, self.places[:, ::-1]), draws)
+        return draws.map(lambda x: tf.gather_nd(x, self.places[:, ::-1]))
 
     def _blanked(self, x: tf.Tensor) -> tf.Tensor:
         real = (self.targets != NULL)[:, *[None] * (x.shape.rank - 1)]
         return tf.where(real, x, tf.zeros_like(x))
-
-
-def real_places(targets: tf.Tensor, skips_padding: bool) -> tuple[tf.Tensor, tf.Tensor]:
-    """`Words.places` of targets (N, T), a step at a time, and each caption's length."""
-    captions, steps = shape_of(targets)
-    lengths = tf.reduce_max(tf.where(targets != NULL, tf.range(1, steps + 1), 0), axis=1)
-    if skips_padding:
-        return tf.cast(tf.where(tf.range(steps)[:, None] < lengths), tf.int32)[:, ::-1], lengths
-    index, divisor = tf.range(steps * captions), tf.maximum(captions, 1)
-    return tf.stack([index % divisor, index // divisor], axis=1), lengths

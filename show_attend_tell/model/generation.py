@@ -1,4 +1,4 @@
-"""Writing captions: a model's loop, handed to the searches."""
+"""Writing captions: a model's step, handed to the searches."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -8,7 +8,11 @@ import keras
 import tensorflow as tf
 
 from ..datasets.text.tokens import NULL, START
-from ..decoders.loop import PlainLoop, Started
+from ..decoders.grid import Start
+from ..decoders.protocol import completed
+from ..decoders.rows import Rows
+from ..layers.added_losses import added_meanwhile
+from ..layers.base import given
 from ..layers.ops import IMPOSSIBLE, map_tensors, shape_of
 from ..search import sampling
 from ..search.beams import Beams, beam_search
@@ -38,29 +42,30 @@ def never_emitted(vocab_size: int, unknown_id: int | None) -> tf.Tensor:
 
 def stepper(
     model: keras.Model,
-    loop: PlainLoop,
-    started: Started,
-    rows: int | tf.Tensor,
+    start: Start,
+    rows: Rows,
     max_length: int | tf.Tensor,
     hard_mode: str | None = None,
     seed: int | tf.Tensor = 0,
 ) -> Stepper:
-    """The loop's step for `rows` a photo, as a search takes it. Its maps are α and β."""
-    photos, locations, _ = shape_of(started.grid.features)
-    shape = [max_length, photos * rows, locations]
+    """The decoder's step for these rows, as a search takes it. Its maps are α and β."""
+    count, locations = rows.photos * rows.per_photo, shape_of(start.grid.features)[1]
+    shape = [max_length, count, locations]
     draws = model.kind.decoding_draws(hard_mode or model.hard_mode, shape, seed)
-    advance, first = loop.stepper(started, rows)
+    photo = model.decoder.for_rows(start.photo, rows)
     ban = never_emitted(model.vocab_size, model.unknown_id)
 
     def step(t: tf.Tensor, *by_photo: Any) -> tuple:
-        draw = draws and draws.at(t)
-        flat = map_tensors(lambda x: tf.reshape(x, [photos * rows, *shape_of(x)[2:]]), by_photo)
-        log_probs, alpha, beta, state = advance(*flat, draw)
-        maps = [tf.cast(x, tf.float32) for x in (model.kind.applied(alpha, draw), beta)]
-        results = log_probs + ban, state, maps
-        return map_tensors(lambda x: tf.reshape(x, [photos, rows, *shape_of(x)[1:]]), results)
+        words, state = map_tensors(lambda x: rows.by_row(x, count), by_photo)
+        draw = draws and draws.map(lambda x: x[t])
+        out, state = model.decoder.step(photo, model.embed(words), state, False, **given(draw=draw))
+        out = completed(out)
+        maps = [tf.cast(x, tf.float32) for x in (model.kind.applied(out.alpha, draw), out.beta)]
+        return map_tensors(
+            rows.by_photo, (tf.nn.log_softmax(model.read_out(out)) + ban, state, maps)
+        )
 
-    return Stepper(step, photos, first, ([model.num_maps, locations], []))
+    return Stepper(step, rows.photos, start.state, ([model.num_maps, locations], []))
 
 
 def best_captions(
@@ -72,10 +77,10 @@ def best_captions(
     seed: int | tf.Tensor,
     search: Callable[..., Beams] = beam_search,
 ) -> Generated:
-    loop, size = model.loops.current(), options.num_samples or options.beam_size
-    rows, started = size * Stages(rules.required).count, loop.start(features, mask, False)
+    start, size = model.start((features, mask)), options.num_samples or options.beam_size
+    rows = Rows(shape_of(features)[0], size * Stages(rules.required).count)
     length, shortest = options.max_length, max(rules.min_length, options.min_length)
-    steps = stepper(model, loop, started, rows, length, options.hard_mode, seed)
+    steps = stepper(model, start, rows, length, options.hard_mode, seed)
     rules = rules._replace(min_length=shortest, no_repeat_ngram=options.no_repeat_ngram)
     drawing = Sampling(options.temperature, options.top_p, seed) if options.num_samples else None
     beams = search(steps, size, length, options.length_penalty, rules, drawing)
@@ -89,19 +94,19 @@ def best_captions(
 
 def sample(
     model: keras.Model,
-    loop: PlainLoop,
-    started: Started,
+    start: Start,
     num_samples: int | tf.Tensor,
     max_length: int | tf.Tensor,
     temperature: float = 1.0,
-    given: tf.Tensor | None = None,
+    dictated: tf.Tensor | None = None,
 ) -> tf.Tensor:
     """Draw captions (N, num_samples, max_length + 1) independently, `<START>` included."""
-    started = map_tensors(tf.stop_gradient, started)
-    steps = stepper(model, loop, started, num_samples, max_length)
-    seed = tf.cast(model.seeds.next(), tf.int32)
-    tokens = sampling.sample(steps, num_samples, max_length, seed, temperature, given)
-    return tf.concat([tf.fill([*shape_of(tokens)[:2], 1], START), tokens], axis=-1)
+    start = map_tensors(tf.stop_gradient, start)
+    rows = Rows(shape_of(start.grid.features)[0], num_samples, model.fuses())
+    steps, seed = stepper(model, start, rows, max_length), tf.cast(model.seeds.next(), tf.int32)
+    with added_meanwhile(model):  # what layers add to the loss here does not count
+        tokens = sampling.sample(steps, num_samples, max_length, seed, temperature, dictated)
+    return tf.concat([tf.fill([rows.photos, num_samples, 1], START), tokens], axis=-1)
 
 
 class CompiledSearch:
@@ -112,25 +117,22 @@ class CompiledSearch:
         self._graph = functools.lru_cache(maxsize=16)(self._trace)
 
     def __call__(
-        self, features: tf.Tensor, mask: tf.Tensor | None, given: Mapping[str, Any], rules: Rules
+        self, features: tf.Tensor, mask: tf.Tensor | None, chosen: Mapping[str, Any], rules: Rules
     ) -> Any:
-        if given.keys() & {"temperature", "top_p"}:
-            given = {"num_samples": 1, **given}
-        options, loops = Decoding.of(given), self._model.loops
-        features = tf.cast(features, tf.float32)
-        if not tf.executing_eagerly():
+        if chosen.keys() & {"temperature", "top_p"}:
+            chosen = {"num_samples": 1, **chosen}
+        options, features = Decoding.of(chosen), tf.cast(features, tf.float32)
+        if not tf.executing_eagerly() or tf.config.functions_run_eagerly():
             return self._search(features, mask, options, rules, options.seed)
-        with loops.tracing(xla=None):
-            loops.check(features, mask, None)
-            signature = loops.obstacle(), *loops.signature()
-            graph = self._graph(options.changed(seed=0), rules, mask is not None, signature)
-            return graph(options.seed, features, *[mask] * (mask is not None))
+        graph = self._graph(
+            options.changed(seed=0), rules, mask is not None, self._model.signature()
+        )
+        return graph(features, mask, tf.constant(options.seed))
 
     def _trace(self, options: Decoding, rules: Rules, masked: bool, _signature: tuple) -> Callable:
-        def run(seed: tf.Tensor, features: tf.Tensor, *mask: tf.Tensor) -> Any:
-            return self._search(features, mask[0] if mask else None, options, rules, seed)
-
         shape = [None, *self._model.dim_feature]
-        signature = [tf.TensorSpec([], "int32"), tf.TensorSpec(shape)]
-        signature += [tf.TensorSpec(shape[:2], "bool")] * masked
-        return tf.function(run, input_signature=signature, autograph=False)
+        mask = tf.TensorSpec(shape[:2], "bool") if masked else None
+        return tf.function(
+            lambda features, mask, seed: self._search(features, mask, options, rules, seed),
+            autograph=False,
+        ).get_concrete_function(tf.TensorSpec(shape), mask, tf.TensorSpec([], "int32"))

@@ -1,31 +1,23 @@
-"""The training step that `model.fit` and the custom loop share."""
+"""What `fit` and the custom loop need around a model's `descend`."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
 import tensorflow as tf
 
 from ..datasets.text.tokens import NULL
-from ..decoders.grid import Features, split_mask
+from ..decoders.grid import Features
 from ..layers.base import is_stock, layers_inside
-from ..layers.ops import sum_over_replicas
+from ..layers.ops import inside_xla, sum_over_replicas
 from ..support.errors import InputError
-from . import loops
+from ..support.xla import xla_function, xla_is_welcome
 from .losses import Terms
-from .teacher_forcing import by_photo
 
 
-def share_of_batch(num_captions: tf.Tensor) -> tf.Tensor:
-    """This replica's weight in a mean over the global batch: 1 on a single device."""
-    return tf.math.divide_no_nan(num_captions, sum_over_replicas(num_captions))
-
-
-def apply_gradients(
-    optimizer: keras.Optimizer, gradients: Sequence[Any], variables: list, fused: bool
-) -> None:
-    """Update `variables`, to the same values however many replicas computed the gradients."""
+def update(optimizer: Any, gradients: Sequence[Any], variables: list, fuses: bool) -> None:
+    """Apply the gradients, to the same effect however many replicas computed them."""
     # The embedding's is sparse. A weight that goes unused, as c₀'s with a GRU, has none.
     pairs = zip(gradients, variables, strict=True)
     gradients = [tf.zeros_like(v) if g is None else tf.convert_to_tensor(g) for g, v in pairs]
@@ -38,8 +30,10 @@ def apply_gradients(
         # already clipped, it finds nothing to clip, and its sum restores the whole.
         summed = _clip(optimizer, sum_over_replicas(gradients))
         optimizer.apply([g / replicas for g in summed], variables)
-    elif fused and loops.fast and not (tf.executing_eagerly() or tf.distribute.has_strategy()):
-        loops.fast.fused_update(optimizer, gradients, variables)
+    elif fuses and not tf.distribute.has_strategy():
+        # As one program it reads each weight once, and not once for each of a dozen operations.
+        fused = xla_function(lambda gradients: optimizer.apply(gradients, variables))
+        fused.get_concrete_function(gradients)(gradients)
     else:
         optimizer.apply(gradients, variables)
 
@@ -58,12 +52,13 @@ def _clip(optimizer: keras.Optimizer, gradients: list[tf.Tensor]) -> list[tf.Ten
 
 
 class CaptionTrainer(keras.Model):
-    """Connects a model's `objective` to `fit` and `evaluate`, on (features, captions) batches.
+    """Connects `descend` and `caption_loss` to `fit` and `evaluate`, on (features, captions).
 
     Metrics given to `compile` see the true words and their logits, without the padding.
     """
 
     part_names: tuple[str, ...] = ("cross_entropy", "penalty")
+    xla: bool | None = None  # `make_step` sets it for as long as it runs
 
     def __init__(self, **kwargs: Any) -> None:
         # If Keras sees a strategy here, `fit` starts by averaging the replicas' first batches,
@@ -84,63 +79,57 @@ class CaptionTrainer(keras.Model):
         """The `CaptionGenerator` that it is, or that it trains."""
         return self
 
-    def objective(
-        self, features: Features, captions: tf.Tensor, training: bool, weights: Any = None
-    ) -> Terms:
-        raise NotImplementedError
+    def fuses(self) -> bool:
+        """Whether the graph that is being traced may hold small XLA programs."""
+        return (
+            self.xla is None and not (tf.executing_eagerly() or inside_xla()) and xla_is_welcome()
+        )
 
-    def descend(
-        self,
-        optimizer: keras.Optimizer,
-        features: Features,
-        captions: tf.Tensor,
-        weights: Any = None,
-    ) -> Terms:
-        """One step of gradient descent on a batch."""
-        with tf.GradientTape() as tape:
-            terms = self.objective(features, captions, True, weights)
-            loss = optimizer.scale_loss(terms.loss * share_of_batch(terms.num_captions))
-        variables, fused = self.trainable_variables, self.generator().loops.may_fuse
-        apply_gradients(optimizer, tape.gradient(loss, variables), variables, fused)
-        return terms
-
-    def before_first_step(
-        self, features: Features, captions: tf.Tensor, xla: Any, training: bool
-    ) -> None:
-        """Say which loop runs. If that is the twin, hold it to the plain one on this batch."""
+    def signature(self) -> tuple:
+        """Changes with any option or method that a traced graph would go on without."""
         model = self.generator()
-        with model.loops.tracing(xla):
-            model.loops.check(*split_mask(features, model.dim_feature), by_photo(captions))
-            if training:
-                model.loops.announce()
+        owners = model, model.decoder, *model.layers
+        methods = (x for owner in owners for x in (vars(type(owner)) | vars(owner)).items())
+        own = (x for name, x in methods if name == "call" or not hasattr(keras.Model, name))
+        return model.settings, *(x.__code__ for x in own if inspect.isfunction(x))
 
-    @property
-    def _xla(self) -> bool | None:
-        return self.jit_compile or None
+    def logged(self, terms: Terms) -> tf.Tensor:
+        """The loss. `caption_loss` returns that one number, so its parts wait here for the logs."""
+        vars(self.generator())["_terms"] = terms
+        return terms.loss
+
+    def take_logged(self) -> Terms | None:
+        return vars(self.generator()).pop("_terms", None)
 
     def train_step(self, data: tuple) -> dict[str, tf.Tensor]:
-        with self.generator().loops.tracing(self._xla):
-            return self._report(self.descend(self.optimizer, *_unpacked(data)))
+        return self.descend(self.optimizer, *self._unpacked(data), self._report)
 
     def test_step(self, data: tuple) -> dict[str, tf.Tensor]:
-        features, captions, weights = _unpacked(data)
-        with self.generator().loops.tracing(self._xla):
-            return self._report(self.objective(features, captions, False, weights))
+        return self.descend(None, *self._unpacked(data), self._report)
+
+    def _unpacked(self, data: Any) -> tuple[Features, tf.Tensor, tf.Tensor | None]:
+        features, captions, weights = keras.utils.unpack_x_y_sample_weight(data)
+        if captions is None:
+            raise ValueError("a batch must be (features, captions), perhaps with sample weights")
+        parameters = inspect.signature(self.generator().caption_loss).parameters
+        if weights is not None and "sample_weight" not in parameters:
+            raise ValueError(
+                "there are sample weights, and your caption_loss has no `sample_weight`"
+            )
+        return features, captions, weights
 
     def _report(self, terms: Terms) -> dict[str, tf.Tensor]:
-        metrics = {metric.name: metric for metric in self.metrics}
-        values = {"loss": terms.loss, **terms.parts}
-        for name in ("loss", *self.part_names):
-            metrics[name].update_state(values[name], sample_weight=terms.num_captions)
-        targets, logits = terms.words.targets, terms.words.logits
-        real = targets != NULL
-        correct = tf.argmax(logits, axis=-1, output_type=tf.int32) == targets
-        metrics["word_accuracy"].update_state(
-            tf.cast(correct, tf.float32), sample_weight=tf.cast(real, tf.float32)
+        metrics, words = {metric.name: metric for metric in self.metrics}, terms.words
+        for name, value in ({"loss": terms.loss} | terms.parts).items():
+            if name in metrics:
+                metrics[name].update_state(value, sample_weight=terms.num_captions)
+        targets, real = words.targets, words.targets != NULL
+        correct = tf.argmax(words.logits, axis=-1, output_type=tf.int32) == targets
+        metrics["word_accuracy"].update_state(correct, sample_weight=real)
+        weights = (
+            None if terms.weights is None else tf.gather(terms.weights, words.places[:, 0])[real]
         )
-        weights = terms.weights
-        weights = None if weights is None else tf.gather(weights, terms.words.places[:, 0])[real]
-        return self.compute_metrics(None, targets[real], logits[real], weights)
+        return self.compute_metrics(None, targets[real], words.logits[real], weights)
 
     def compile(
         self, optimizer: Any = "rmsprop", loss: Any = None, *more: Any, **options: Any
@@ -155,7 +144,10 @@ class CaptionTrainer(keras.Model):
         super().compile(optimizer, None, *more, **options)
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
-        config = config | {"loss": None, "loss_weights": None}  # earlier releases ignored them
+        config = config | {
+            "loss": None,
+            "loss_weights": None,
+        }  # a file may hold one that did nothing
         self.compile(**keras.saving.deserialize_keras_object(config))
         if self.optimizer is not None:
             self.optimizer.build(self.trainable_variables)
@@ -165,50 +157,35 @@ class CaptionTrainer(keras.Model):
             raise InputError("a caption has no class: give sample_weight in place of class_weight")
         return super().fit(*arguments, **options)
 
+    # Keras traces each of its functions once. Here they are traced anew when the model changes.
+
+    @property
+    def train_function(self) -> Callable | None:
+        if self._train_function and self._has_changed("_trained"):
+            super().make_train_function(force=True)
+        return self._train_function
+
+    @train_function.setter
+    def train_function(self, function: Callable | None) -> None:
+        self._train_function = function
+
     def make_train_function(self, force: bool = False) -> None:
-        if self._strategy and not self.optimizer.built:
-            with self._strategy.scope():
-                self.optimizer.build(self.trainable_variables)
-        self._watch("train_function", super().make_train_function, force)
+        self._make_shared_variables(self.optimizer)
+        super().make_train_function(self._has_changed("_trained") or force)
 
     def make_test_function(self, force: bool = False) -> None:
-        self._watch("test_function", super().make_test_function, force)
+        self._make_shared_variables(None)
+        super().make_test_function(self._has_changed("_tested") or force)
 
-    def _watch(self, name: str, make: Callable, force: bool) -> None:
-        """Make Keras's function `name` anew, and check it, whenever the model has been changed."""
-        if getattr(self, name) and not force:
-            return
-        if self._strategy:  # a replica cannot make the variables that all share
+    def _make_shared_variables(self, optimizer: keras.Optimizer | None) -> None:
+        """A replica cannot make the variables that all share."""
+        if self._strategy:
             with self._strategy.scope():
                 self.compute_metrics(None, tf.zeros([0], tf.int32), tf.zeros([0, self.vocab_size]))
-        made: dict[tuple, Callable] = {}
+                if optimizer and not optimizer.built:
+                    optimizer.build(self.trainable_variables)
 
-        def run(batches: Iterator) -> Any:
-            if (signature := self.generator().loops.signature()) not in made:
-                first, batches = _peeked(batches, self.steps_per_execution)
-                local = self.distribute_strategy.experimental_local_results(first)[0]
-                self.before_first_step(*_unpacked(local)[:2], self._xla, name == "train_function")
-                make(force=True)
-                made.clear()
-                made[signature] = getattr(self, name)
-                setattr(self, name, run)
-            return made[signature](batches)
-
-        setattr(self, name, run)
-
-
-def _peeked(batches: Iterator, count: int) -> tuple[Any, Iterator]:
-    """The next batch, and the next `count` in a form that needs no tracing of its own."""
-    taken = list(itertools.islice(batches, count))
-    first = next(iter(taken))  # Keras takes a StopIteration for the end of the data
-    if not isinstance(batches, tf.data.Iterator):
-        return first, iter(taken)
-    again = tf.data.Dataset.from_generator(lambda: taken, output_signature=batches.element_spec)
-    return first, iter(again)
-
-
-def _unpacked(data: Any) -> tuple[Features, tf.Tensor, tf.Tensor | None]:
-    features, captions, weights = keras.utils.unpack_x_y_sample_weight(data)
-    if captions is None:
-        raise ValueError("a batch must be (features, captions), perhaps with sample weights")
-    return features, captions, weights
+    def _has_changed(self, since: str) -> bool:
+        before = vars(self).get(since)
+        now = vars(self)[since] = self.signature()
+        return now != before

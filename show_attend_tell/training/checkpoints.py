@@ -22,14 +22,14 @@ from ..encoders import Encoder
 from ..layers.serialization import name_of_class, to_json, unnumbered
 from ..support import files
 from ..support.errors import InputError
-from .presets import resolve
+from .presets import renamed, resolve
 from .settings import Settings
 
 FORMAT_VERSION = 1  # of the checkpoint
 RECORD_VERSION = 3
 RECORD = run_folder.RECORD
 CHECKPOINT = "checkpoint.npz"
-_FREE_TO_CHANGE = ("checkpoint_seconds", "encoder_weights", "fast", "xla")
+_FREE_TO_CHANGE = ("checkpoint_seconds", "encoder_weights", "xla")
 
 
 @dataclasses.dataclass
@@ -59,7 +59,7 @@ def is_finished(folder: Path, settings: Settings, data_fingerprint: str) -> bool
     record = files.read_versioned(path, RECORD_VERSION)
     if not isinstance(record.get("settings"), dict):
         raise InputError(f"{path} is damaged: it has no settings")
-    before = {**resolve("default").values(), **record["settings"]}
+    before = {**resolve("default").values(), **renamed(record["settings"])}
     changes = [
         f"{name} was {_shown(before[name])} and is now {_shown(value)}"
         for name, value in _as_json(settings).items()

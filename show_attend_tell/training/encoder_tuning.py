@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from ..encoders import Encoder
-from ..model.losses import Terms
+from ..model.generator import CaptionGenerator
 from ..model.trainer import CaptionTrainer
 
 
@@ -17,10 +17,8 @@ class EncoderTuner(CaptionTrainer):
     statistics stay frozen.
     """
 
-    def __init__(
-        self, encoder: Encoder, trainer: CaptionTrainer, rate_factor: float, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
+    def __init__(self, encoder: Encoder, trainer: CaptionTrainer, rate_factor: float) -> None:
+        super().__init__()
         self.encoder = encoder
         self.trainer = trainer
         self.rate_factor = rate_factor
@@ -33,17 +31,17 @@ class EncoderTuner(CaptionTrainer):
     def generator(self) -> Any:
         return self.trainer.generator()
 
-    def before_first_step(self, features: tf.Tensor, captions: tf.Tensor, *rest: Any) -> None:  # type: ignore[override]
-        super().before_first_step(self.encoder(features[:2]), captions[:2], *rest)
+    def caption_loss(self, photos: tf.Tensor, captions: tf.Tensor, training: bool) -> tf.Tensor:
+        return self.trainer.caption_loss(self.encoder(photos), captions, training)
 
-    def objective(self, features: tf.Tensor, *rest: Any) -> Terms:  # type: ignore[override]
-        return self.trainer.objective(self.encoder(features), *rest)
+    def forward(self, photos: tf.Tensor, captions: tf.Tensor) -> Any:
+        return self.generator().forward(self.encoder(photos), captions)
 
-    def descend(self, *arguments: Any) -> Terms:  # type: ignore[override]
+    def descend(self: Any, optimizer: keras.Optimizer | None, *batch: Any) -> dict[str, tf.Tensor]:
         # An optimiser has one rate. Keeping a fraction of its step is the same as a lower one.
-        weights = self.encoder.tuned_weights()
+        weights = self.encoder.tuned_weights() if optimizer else []
         before = [tf.identity(tf.convert_to_tensor(weight)) for weight in weights]
-        terms = super().descend(*arguments)
+        logs = CaptionGenerator.descend(self, optimizer, *batch)
         for weight, old in zip(weights, before, strict=True):
             weight.assign(old + self.rate_factor * (weight - old))
-        return terms
+        return logs

@@ -98,7 +98,6 @@ PRESETS["named"] = PRESETS["coco"] | {
     "self_critical_epochs": 3,
     "length_penalty": 1.4,
 }
-PRESETS["bundled"] = PRESETS["flickr8k"]
 
 # Runs that the first release began keep the preset that they began with.
 FIRST_RECIPE = {"fine-tune": {"learning_rate": 5e-4, "monitor": "cross_entropy"}}
@@ -114,6 +113,12 @@ def resolve(preset: str, *layers: Mapping[str, Any], first_recipe: bool = False)
     )
 
 
+def renamed(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings from a file, which may know `flickr8k` as `bundled`, and have a switch `fast`."""
+    bundled = [name for name in ("preset", "init") if stored.get(name) == "bundled"]
+    return {k: x for k, x in stored.items() if k != "fast"} | dict.fromkeys(bundled, "flickr8k")
+
+
 def read_config(path: Path) -> dict[str, Any]:
     """Settings from a TOML or JSON file. It may also name a `preset`."""
     from ..datasets.readers.text import read_text  # slow to import, and every command lists presets
@@ -122,6 +127,7 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         values = json.loads(text) if text.lstrip()[:1] == "{" else tomllib.loads(text)
         values = {name.replace("-", "_"): value for name, value in values.items()}
+        values = renamed(values)
         # TOML has no null, so "none" stands for it. For `attention` it is a choice of its own.
         values |= {k: None for k, value in values.items() if value == "none" and k != "attention"}
         resolve(values.get("preset", "default"), {k: v for k, v in values.items() if k != "preset"})

@@ -14,7 +14,8 @@ import tensorflow as tf
 from ..captioning.captioner import Captioner
 from ..datasets.dataset import CaptionDataset
 from ..encoders.features.preparation import refuse_if_many_are_lost, training_inputs
-from ..model.options import refuse_unused, widths_of_parts
+from ..model import parts
+from ..model.config import refuse_unused
 from ..outputs.folders import RUN, check_output_folder
 from ..support.errors import InputError
 from ..support.files import PathLike
@@ -104,7 +105,7 @@ def _settings(
     given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
     init = given.get("init")
     preset = preset or ("fine-tune" if init else "shapes" if data.format == "shapes" else "default")
-    given = widths_of_parts(given) | given
+    given = parts.widths(given) | given
     inherited = inherited_settings(init, given, first_recipe) if init else {}
     settings = resolve(preset, inherited, given, first_recipe=first_recipe)
     refuse_unused(settings.decoder, given)

@@ -10,13 +10,13 @@ from ..datasets.dataset import Example
 from ..datasets.text.tokens import NULL, START
 from ..datasets.text.vocabulary import Vocabulary
 from ..decoders.grid import Features
-from ..layers.added_losses import regularizers
+from ..layers.added_losses import added_meanwhile
+from ..layers.base import given
 from ..metrics.bleu import smoothed_bleu
 from ..metrics.cider import CiderD
 from ..model import generation, losses
 from ..model.generator import CaptionGenerator
-from ..model.losses import Terms
-from ..model.teacher_forcing import begin, by_photo, follow, own_loss
+from ..model.teacher_forcing import by_photo
 from ..model.trainer import CaptionTrainer
 
 # The reward does not care where attention looks. Its gradient is smaller than cross-entropy's.
@@ -47,6 +47,7 @@ class SelfCritical(CaptionTrainer):
     """
 
     part_names = ("reward",)
+    descend = CaptionGenerator.descend
 
     def __init__(
         self,
@@ -75,35 +76,44 @@ class SelfCritical(CaptionTrainer):
     def generator(self) -> CaptionGenerator:
         return self.model
 
-    def objective(
-        self, features: Features, captions: tf.Tensor, training: bool, weights: Any = None
-    ) -> Terms:
+    def caption_loss(
+        self,
+        features: Features,
+        captions: tf.Tensor,
+        training: bool = True,
+        sample_weight: Any = None,
+    ) -> tf.Tensor:
         model, count = self.model, self.num_samples
-        loop, started = begin(model, features, training=False)
-        samples = generation.sample(model, loop, started, count, self.max_length, self.temperature)
+        with added_meanwhile(model):  # layers' terms count once, in the pass over the samples
+            extra = self._added_by_override(features, captions, sample_weight)
+            start = model.start(features)
+        samples = generation.sample(model, start, count, self.max_length, self.temperature)
         rewards = tf.numpy_function(self.rewards, [samples, by_photo(captions)], tf.float32)
         rewards = tf.ensure_shape(rewards, [None, count])  # (N, K)
         others = (tf.reduce_sum(rewards, axis=1, keepdims=True) - rewards) / (count - 1)
 
-        words, _ = follow(loop, started, samples, model.hard_mode)
+        words = model.forward(features, samples).words
         # p must be the very distribution that was sampled. Were <UNK> left in it, the cheapest way
         # to make a bad sample unlikely would be to raise <UNK>, without end.
         logits = words.logits + generation.never_emitted(model.vocab_size, model.unknown_id)
         log_p = words.sum_by_caption(words._replace(logits=logits / self.temperature).log_probs())
         loss = tf.reshape(others - rewards, [-1]) * log_p  # (N · K,)
         if training:
-            loss += GROUNDING_SHARE * model.grounding_loss(words)
+            loss += GROUNDING_SHARE * losses.grounding(model, words)
         by_sample = {"loss": loss, "reward": tf.reshape(rewards, [-1])}
         # Samples stand for no one caption, so only a photo can have a weight.
-        terms = losses.mean_terms(
-            by_sample, words, losses.caption_weights(weights, samples[:, :1], count)
+        return (
+            self.logged(losses.mean_terms(by_sample, words, sample_weight, samples[:, :1])) + extra
         )
 
-        extra = words.added_loss + regularizers(model)
-        if model.loops.overrides("caption_loss"):
-            own, stock = own_loss(model, features, captions, False, weights)
-            extra += own - stock.loss if stock else own
-        return terms._replace(loss=terms.loss + extra)
+    def _added_by_override(self, features: Features, captions: tf.Tensor, weights: Any) -> Any:
+        model = self.model
+        if getattr(model.caption_loss, "__func__", None) is CaptionGenerator.caption_loss:
+            return 0.0
+        self.take_logged()
+        own = model.caption_loss(features, captions, False, **given(sample_weight=weights))
+        stock = self.take_logged()
+        return own - stock.loss if stock else own
 
     def rewards(self, samples: np.ndarray, references: np.ndarray) -> np.ndarray:
         """r (N, K) of samples (N, K, T+1), against references (N, C, T'+1)."""

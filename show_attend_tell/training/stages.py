@@ -24,7 +24,7 @@ from ..support.progress import progress, say
 from . import checkpoints
 from .devices import Devices
 from .encoder_tuning import EncoderTuner
-from .loop import Step, make_step, run_epoch
+from .loop import Step, make_step
 from .optimizers import make_optimizer
 from .reporting import Reporter
 from .self_critical import SelfCritical
@@ -112,12 +112,10 @@ class Run:
         bar = progress(epoch, title, total=len(batches), initial=position.batch, unit="batch")
         self.callbacks.on_epoch_begin(len(position.history))
 
-        def hooked(features: Any, captions: Any) -> dict[str, Any]:
-            self.callbacks.on_train_batch_begin(position.batch)
-            return step(features, captions)
-
         with bar:
-            for losses in run_epoch(hooked, bar):
+            for batch in bar:
+                self.callbacks.on_train_batch_begin(position.batch)
+                losses = step(*batch)
                 if not math.isfinite(losses["loss"]):
                     raise self._diverged(f"the loss is {losses['loss']}")
                 _add(position.sums, losses)
@@ -165,7 +163,8 @@ class Run:
         """Finite weights can still overflow, so even with no val split one batch is measured."""
         sums: dict[str, float] = {}
         batches = self.devices.epoch(self._val_batches, 0)
-        for losses in run_epoch(self._measure, itertools.islice(batches, None if self.val else 1)):
+        for batch in itertools.islice(batches, None if self.val else 1):
+            losses = self._measure(*batch)
             if not math.isfinite(losses["loss"]):
                 raise self._diverged(f"the loss without dropout is {losses['loss']}")
             _add(sums, losses)
@@ -262,8 +261,8 @@ class Run:
 
 def _add(sums: dict[str, float], losses: dict[str, Any]) -> None:
     for name, value in losses.items():
-        weight = 1 if name == "captions" else losses["captions"]
-        sums[name] = sums.get(name, 0.0) + weight * value
+        weight = 1 if name == "captions" else float(losses["captions"])
+        sums[name] = sums.get(name, 0.0) + weight * float(value)
 
 
 def _means(sums: dict[str, float]) -> dict[str, float]:

@@ -14,9 +14,9 @@ from ..encoders import Encoder
 from ..encoders.encoder import PREPROCESSING
 from ..encoders.loading import described
 from ..layers.serialization import from_json, to_json
-from ..model.config import ARCHITECTURE, ModelConfig
+from ..model.config import ARCHITECTURE, ModelConfig, used_options
 from ..model.generator import CaptionGenerator
-from ..model.options import loaded_options, used_options
+from ..model.parts import loaded_options
 from ..model.weights import named_weights
 from ..support.errors import InputError
 from ..support.progress import say

@@ -11,6 +11,7 @@ L, D, V = 6, 8, 11
 VARIANTS = {
     "soft": {},
     "hard": {"attention": "hard", "num_samples": 2},
+    "local": {"attention": "local", "attention_radius": 3},
     "multi-head+sets": {
         "attention": "multi-head",
         "num_heads": 2,
@@ -62,6 +63,16 @@ def loss_and_gradients(model, compute_loss):
     with tf.GradientTape() as tape:
         loss = compute_loss()
     return loss, [tf.convert_to_tensor(g) for g in tape.gradient(loss, model.trainable_variables)]
+
+
+def trained_gradients(model, train):
+    """What a step of plain descent at rate 1 takes from each weight. The weights are put back."""
+    weights, before = model.trainable_weights, [w.numpy() for w in model.trainable_weights]
+    train(keras.optimizers.SGD(1.0))
+    gradients = [old - weight.numpy() for weight, old in zip(weights, before, strict=True)]
+    for weight, old in zip(weights, before, strict=True):
+        weight.assign(old)
+    return gradients
 
 
 def assert_close(actual, expected, tolerance=1e-4):

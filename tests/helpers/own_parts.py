@@ -88,24 +88,23 @@ def stacked_grus(width=10, **options):
 
 @register
 class Overriding(CaptionGenerator):
-    """It changes the step by the methods that a model had before it had a decoder."""
+    """It changes the first state, the gate, the logits and the loss. Stored files hold one."""
 
     def __init__(self, *values, **options):
         super().__init__(*values, **options)
         self.mix = keras.layers.Dense(self.dim_hidden, activation="tanh")
         self.mix.build((None, self.dim_hidden))
+        stock = self.decoder.gate
+        self.decoder.gate = lambda *inputs: (lambda z, beta: (tf.tanh(z), beta))(*stock(*inputs))
 
-    def prepare(self, features, training=False):
-        grid, state = super().prepare(features, training)
-        return grid, state._replace(h=self.mix(state.h))
+    def start(self, features, training=False):
+        start = super().start(features, training)
+        if not self.built:  # the constructor tries a step, before there is a `mix`
+            return start
+        return start._replace(state=start.state._replace(h=self.mix(start.state.h)))
 
-    def gate(self, seen, h, training):
-        z, beta = super().gate(seen, h, training)
-        return tf.tanh(z), beta
-
-    def step(self, grid, word, state, training=False, draw=None):
-        step, state = super().step(grid, word, state, training, draw)
-        return step._replace(logits=2 * step.logits + step.alpha[:, 0, :1] * step.logits), state
+    def read_out(self, step, training=False):
+        return (2 + step.alpha[:, 0, :1]) * super().read_out(step, training)
 
     def loss_of(self, words, grid, training):
         terms = super().loss_of(words, grid, training)

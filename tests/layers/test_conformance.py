@@ -13,6 +13,7 @@ CASES = {
     "AttentionLayer": ({}, [GRID, PROJECTED, H]),
     "Grounding": ({"vocab_size": 9, "units": 3}, [Z]),
     "HardAttention": ({}, [GRID, PROJECTED, H]),
+    "LocalAttention": ({"radius": 2.0}, [GRID, PROJECTED, H]),
     "MeanAttention": ({}, [GRID, PROJECTED, H]),
     "MultiHeadAttention": ({"num_heads": 2}, [GRID, PROJECTED, H]),
     "InitialLSTM": ({"dim_hidden": 7, "pma_heads": 2}, [GRID]),

@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from benchmarks.baseline import Baseline
 from show_attend_tell import CaptionGenerator
-from show_attend_tell.model.teacher_forcing import begin, explained, scheduled_inputs
+from show_attend_tell.model.teacher_forcing import explained, scheduled_inputs
 from tests.helpers.marks import first_is_quick
 from tests.helpers.models import (
     VARIANTS,
@@ -20,7 +20,7 @@ from tests.helpers.models import (
 
 
 @pytest.mark.parametrize("mode", first_is_quick(["eager", "xla", "tape outside the graph"]))
-def test_the_plain_loop_equals_a_line_by_line_port(mode):
+def test_the_loop_equals_a_line_by_line_port(mode):
     model, (features, captions) = tiny_model(dim_attention=5), tiny_batch()
     one_grid_each = tf.repeat(features, 3, axis=0), tf.constant(captions.reshape(12, -1))
     expected = loss_and_gradients(model, lambda: Baseline(model).loss(*one_grid_each))
@@ -94,7 +94,7 @@ def test_scheduled_sampling_feeds_the_model_s_own_words_at_its_rate():
     model.deep_output.b_out.assign(50 * np.eye(V)[5])
     captions = tf.constant(np.tile([1, 7, 7, 7, 7, 2, 0, 0], (200, 2, 1)), tf.int32)
     inputs = scheduled_inputs(
-        model, *begin(model, tiny_batch(photos=200)[0], False), captions
+        model, model.start(tiny_batch(photos=200)[0]), captions[..., 1:]
     ).numpy()
     assert set(inputs[..., 0].flat) == {1}
     assert set(inputs[..., 1:5].flat) == {5, 7}
@@ -110,18 +110,18 @@ def test_wrong_arguments_are_named():
 
 def test_the_alpha_that_is_reported_made_the_context():
     model, (features, _) = tiny_model(sharpen=3, attention_channels=3, grounding=0.5), tiny_batch()
-    grid, state = model.prepare(features)
-    step, _ = model.step(grid, tf.ones([4], tf.int32), state)
+    grid, _, state = model.start(features)
+    step, _ = model.decoder.step(grid, model.embed(tf.ones([4], tf.int32)), state)
     alpha = model.generate(features, max_length=2).alphas[:, 0]
     assert_close(step.seen, np.einsum("nl,nld->nd", alpha, grid.features))
     features[..., :-3] = 0
-    assert_close(model.prepare(features)[0].projected, grid.projected)
+    assert_close(model.start(features).grid.projected, grid.projected)
 
 
 def test_blurred_attention_reads_a_gaussian_mean_of_each_place_s_neighbours():
     features = np.random.default_rng(0).normal(size=(2, 9, D))
     sharp, blurred = (
-        tiny_model(dim_feature=(9, D), attention_blur=x).prepare(features)[0] for x in (None, 0.8)
+        tiny_model(dim_feature=(9, D), attention_blur=x).start(features).grid for x in (None, 0.8)
     )
     places = np.stack(np.divmod(np.arange(9), 3), axis=1)
     weights = np.exp(-((places[:, None] - places) ** 2).sum(-1) / (2 * 0.8**2))

@@ -23,7 +23,7 @@ def hard_model(**options):
 
 def follow_path(model, path):
     """p(s|a), log p(y|s,a) and H[s], straight from the equations."""
-    grid, state = model.prepare(FEATURES, training=True)
+    grid, _, state = model.start(FEATURES, training=True)
     (h, memory, _), p_path, log_likelihood, entropy = state, 1.0, 0.0, 0.0
     for location, word, target in zip(path, CAPTION, CAPTION[1:], strict=False):
         alpha = model.attention_layer.alpha(grid.projected, h)[0]

@@ -90,7 +90,7 @@ def test_an_option_that_a_callback_sets_takes_effect():
         def on_epoch_begin(self, epoch, logs=None):
             self.model.scheduled_sampling = float(epoch == 2)
 
-    model = tiny_model(sharpen=2, fast=False)
+    model = tiny_model(sharpen=2)
     model.compile(keras.optimizers.SGD(0.0))
     history = model.fit(*BATCH, epochs=3, shuffle=False, verbose=0, callbacks=[Sampling()]).history
     first, second, sampled = history["cross_entropy"]
@@ -99,7 +99,7 @@ def test_an_option_that_a_callback_sets_takes_effect():
 
 
 def test_an_option_that_is_set_between_steps_takes_effect():
-    model = tiny_model(fast=False)
+    model = tiny_model()
     step = make_step(model, None)
     before = step(*BATCH)
     model.alpha_c = 3
@@ -109,7 +109,7 @@ def test_an_option_that_is_set_between_steps_takes_effect():
 
 
 def test_frozen_layers_stay_frozen_and_the_optimiser_goes_on(tmp_path):
-    model = tiny_model(fast=False)
+    model = tiny_model()
     model.word_embedding.trainable = model.batch_norm.trainable = False
     model.deep_output.b_out.trainable = False
     model.compile(keras.optimizers.Adam(0.1), run_eagerly=True)
@@ -140,7 +140,7 @@ def test_what_would_be_ignored_is_refused_with_the_way_to_do_it(tmp_path):
 
 
 def test_a_sample_weight_counts_a_caption_that_many_times():
-    model, (features, captions) = tiny_model(fast=False), BATCH
+    model, (features, captions) = tiny_model(), BATCH
     each = [
         [float(model.caption_loss(f[None], c[None], False)) for c in row]
         for f, row in zip(*BATCH, strict=True)
@@ -159,7 +159,7 @@ def test_a_sample_weight_counts_a_caption_that_many_times():
     with pytest.raises(ValueError, match="must be one for each photo or caption"):
         model.caption_loss(features, captions, sample_weight=np.ones((4, 5)))
     with pytest.raises(ValueError, match="your caption_loss has no `sample_weight`"):
-        tiny_model(kind=own_parts.Shrinking).objective(features, captions, True, weights)
+        tiny_model(kind=own_parts.Shrinking).test_step((features, captions, weights))
 
 
 @pytest.mark.slow
@@ -168,6 +168,6 @@ def test_the_docs_route_from_a_data_set_of_jpegs_and_strings():
     pairs = tf.data.Dataset.from_tensor_slices((jpegs, ["An astronaut.", "A man with a camera"]))
     program = python_with("own-parts.md", "padded_batch").replace("dinov2-small", "pixels")
     names = {"sat": sat, "tf": tf, "np": np, "pairs": pairs}
-    exec(program.replace("256", "8").replace("512", "8, dropout=0.0, fast=False"), names)
+    exec(program.replace("256", "8").replace("512", "8, dropout=0.0"), names)
     losses = names["model"].history.history["cross_entropy"]
     assert losses[-1] < losses[0]

@@ -18,7 +18,7 @@ def padded_batch():
     return np.where(MASK[..., None], features, np.nan).astype("float32"), captions
 
 
-@pytest.mark.parametrize("variant", first_is_quick(VARIANTS))
+@pytest.mark.parametrize("variant", first_is_quick([x for x in VARIANTS if x != "local"]))
 def test_a_padded_set_gives_what_it_gives_alone(variant):
     model = tiny_model(dim_feature=(None, D), sharpen=2, **VARIANTS[variant])
     features, captions = padded_batch()

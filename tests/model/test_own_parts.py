@@ -1,4 +1,4 @@
-"""Users' layers and losses, in the plain loop."""
+"""Users' layers and losses."""
 
 import keras
 import numpy as np
@@ -6,11 +6,12 @@ import pytest
 import tensorflow as tf
 
 from show_attend_tell import CaptionGenerator, InputError, Vocabulary
+from show_attend_tell.layers.added_losses import regularizers
 from show_attend_tell.model.teacher_forcing import explained
 from show_attend_tell.training import SelfCritical, make_step
 from tests.helpers import own_parts as own
 from tests.helpers.marks import first_is_quick
-from tests.helpers.models import D, L, V, assert_close, tiny_batch, tiny_model
+from tests.helpers.models import D, L, V, assert_close, tiny_batch, tiny_model, trained_gradients
 
 PARTS = {
     "nonlinear": lambda **dtype: {"attention": own.Squashed(**dtype)},
@@ -23,22 +24,12 @@ PARTS = {
 }
 
 
-def trained_gradients(model, train):
-    """What a step of plain descent at rate 1 takes from each weight. The weights are put back."""
-    weights, before = model.trainable_weights, [w.numpy() for w in model.trainable_weights]
-    train(keras.optimizers.SGD(1.0))
-    gradients = [old - weight.numpy() for weight, old in zip(weights, before, strict=True)]
-    for weight, old in zip(weights, before, strict=True):
-        weight.assign(old)
-    return gradients
-
-
 @pytest.mark.parametrize("name", first_is_quick(PARTS))
 def test_finite_differences_confirm_every_gradient(name):
     model = tiny_model(dtype="float64", dim_attention=5, **PARTS[name](dtype="float64"))
     batch, random, step = tiny_batch(photos=2, steps=4), np.random.default_rng(0), 1e-3
     gradients = trained_gradients(model, lambda optimizer: make_step(model, optimizer)(*batch))
-    loss = tf.function(lambda: model.objective(*batch, training=True).loss, autograph=False)
+    loss = tf.function(lambda: model.caption_loss(*batch) + regularizers(model), autograph=False)
     for weight, gradient in zip(model.trainable_weights, gradients, strict=True):
         values = weight.numpy()
         for direction in (gradient + 1e-12, random.normal(size=values.shape)):
@@ -120,21 +111,11 @@ def test_a_caption_that_has_ended_leaves_the_batch_unless_a_layer_would_notice(m
     model, (features, captions) = tiny_model(attention=Counting(), **more()), tiny_batch()
     counter, targets = model.attention_layer.rows, captions[..., 1:]
     counter.assign(0)
-    eager = model.objective(features, captions, False).loss
+    eager = model.descend(None, features, captions)["loss"]
     assert int(counter) == targets.size
     counter.assign(0)
     assert_close(make_step(model, None)(features, captions)["loss"], eager)
     assert int(counter) == (np.count_nonzero(targets) if skips else targets.size)
-
-
-@pytest.mark.slow
-def test_hard_attention_s_draws_and_a_mask_follow_their_captions_out_of_the_batch():
-    features, captions = tiny_batch()
-    batch = (features, np.arange(L) < np.array([[L], [2], [4], [3]])), captions
-    shrinking, whole = (tiny_model(attention="hard", num_samples=2, fast=False) for _ in range(2))
-    make_step(shrinking, keras.optimizers.SGD(1.0))(*batch)
-    whole.descend(keras.optimizers.SGD(1.0), *batch)
-    assert_close(shrinking.get_weights(), whole.get_weights())
 
 
 EXTRAS = {

@@ -1,11 +1,13 @@
 """The model against numbers that the original code computed."""
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from show_attend_tell import CaptionGenerator, InputError
 from show_attend_tell.model.tf1 import variables_by_scope
+from show_attend_tell.training import make_step
 from tests.helpers import FIXTURES
 from tests.helpers.models import assert_close
 
@@ -20,34 +22,25 @@ def test_every_variable_is_loaded_under_its_tf1_name():
         np.testing.assert_array_equal(variable.numpy(), REFERENCE[f"weights/{name}"])
 
 
-@pytest.mark.parametrize("fast", [False, True])
-@pytest.mark.parametrize("graph", [False, True])
 @pytest.mark.parametrize(("case", "alpha_c"), [("padded", 0.0), ("full", 1.0)])
-def test_loss_and_every_gradient(case, alpha_c, graph, fast):
-    model = CaptionGenerator.from_tf1_checkpoint(
-        CHECKPOINT, dropout=0.0, alpha_c=alpha_c, fast=fast
-    )
-    variables = {k: v for k, v in variables_by_scope(model).items() if v.trainable}
-
-    def compute(features, captions):
-        with tf.GradientTape() as tape:
-            loss = model.caption_loss(features, captions, training=True)
-        return loss, tape.gradient(loss, variables)
-
-    compute = tf.function(compute) if graph else compute
-    loss, gradients = compute(REFERENCE["features"], REFERENCE[f"{case}/captions"])
+def test_the_graph_that_trains_has_its_loss_and_every_gradient(case, alpha_c):
+    model = CaptionGenerator.from_tf1_checkpoint(CHECKPOINT, dropout=0.0, alpha_c=alpha_c)
+    optimizer = keras.optimizers.SGD(1.0, momentum=0.5)  # its first momentum is minus the gradient
+    loss = make_step(model, optimizer)(REFERENCE["features"], REFERENCE[f"{case}/captions"])["loss"]
+    names = {id(variable): name for name, variable in variables_by_scope(model).items()}
+    pairs = zip(model.trainable_variables, optimizer.momentums, strict=True)
+    gradients = {names[id(variable)]: -momentum.numpy() for variable, momentum in pairs}
     # The original's penalty aims at c and not at 1, which moves the loss by a constant.
     locations, steps, c = 196, 6, 16 / 196
     offset = alpha_c * (locations * (1 - c**2) - 2 * steps * (1 - c))
     assert float(loss) - offset == pytest.approx(float(REFERENCE[f"{case}/loss"]), rel=1e-4)
     assert len(gradients) == sum(key.startswith(f"{case}/gradients/") for key in REFERENCE)
     for name, gradient in gradients.items():
-        assert_close(tf.convert_to_tensor(gradient), REFERENCE[f"{case}/gradients/{name}"])
+        assert_close(gradient, REFERENCE[f"{case}/gradients/{name}"])
 
 
-@pytest.mark.parametrize("fast", [False, True])
-def test_greedy_words_alphas_and_betas(fast):
-    model = CaptionGenerator.from_tf1_checkpoint(CHECKPOINT, fast=fast)
+def test_greedy_words_alphas_and_betas():
+    model = CaptionGenerator.from_tf1_checkpoint(CHECKPOINT)
     out = model.generate(REFERENCE["features"], beam_size=1, max_length=6)
     np.testing.assert_array_equal(out.tokens, REFERENCE["greedy/tokens"])
     np.testing.assert_allclose(out.alphas, REFERENCE["greedy/alphas"], rtol=1e-4)

@@ -6,8 +6,7 @@ import pytest
 
 import show_attend_tell as sat
 from show_attend_tell.datasets.shapes import make_shapes
-from show_attend_tell.model.config import ModelConfig
-from show_attend_tell.model.options import used_options
+from show_attend_tell.model.config import ModelConfig, used_options
 from show_attend_tell.support.errors import TrainingError
 from show_attend_tell.training.settings import Settings
 from tests.support.test_options import ends
@@ -15,7 +14,7 @@ from tests.support.test_options import ends
 # These are limited by memory or by patience, and not by arithmetic.
 SIZES = {"dim_embed": 3, "dim_hidden": 3, "dim_attention": 2, "epochs": 1, "max_length": 4}
 SIZES |= {"beam_size": 1, "self_critical_epochs": 1, "self_critical_samples": 2, "num_samples": 1}
-SIZES |= {"attention_channels": 1, "tune_blocks": 0}
+SIZES |= {"attention_channels": 1, "tune_blocks": 0, "attention_radius": 6.0}
 RATES = {"learning_rate": 0.01, "self_critical_rate": 0.01, "weight_decay": 0.0}
 PAPER = "show-attend-tell"
 

@@ -62,9 +62,9 @@ def test_only_the_encoder_s_last_blocks_learn_and_more_slowly(shapes, tiny_backb
     one_adam_step = {"schedule": "constant", "learning_rate": 0.01, "weight_decay": 0, **sizes}
     encoder = {"encoder": "hf://tiny/vit", "encoder_weights": tiny_backbone}
     sat.train(shapes, tmp_path, tune_blocks=1, encoder_rate_factor=0.1, **encoder, **one_adam_step)
-    published = sat.load_encoder("hf://tiny/vit", tiny_backbone).network.weights
+    published = sat.load_encoder("hf://tiny/vit", tiny_backbone).weights
     tuned = sat.Captioner.load(tmp_path).encoder
-    pairs = zip(published, tuned.network.weights, strict=True)
+    pairs = zip(published, tuned.weights, strict=True)
     moved = {new.path: float(tf.reduce_max(abs(new - old))) for old, new in pairs}
     assert max(moved.values()) == pytest.approx(0.001, rel=0.02)
     assert not any(

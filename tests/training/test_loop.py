@@ -56,9 +56,9 @@ def test_fit_and_the_loop_reach_the_same_weights(variant, optimizer):
 
 @pytest.mark.slow
 def test_new_lengths_and_batch_sizes_are_not_traced_again(monkeypatch):
-    traces, original = [], sat.CaptionGenerator.objective
+    traces, original = [], sat.CaptionGenerator.forward
     counting = lambda *args, **kwargs: traces.append(1) or original(*args, **kwargs)  # noqa: E731
-    monkeypatch.setattr(sat.CaptionGenerator, "objective", counting)
+    monkeypatch.setattr(sat.CaptionGenerator, "forward", counting)
     looped(tiny_model(), keras.optimizers.Adam())
     assert len(traces) == 1
     fitted(tiny_model(), "adam")
@@ -81,12 +81,12 @@ def test_the_loop_s_xla_switch_changes_only_what_is_compiled(xla, on_one_device,
     compiled, function = [], tf.function
 
     def recording(*arguments, **options):
-        compiled.extend(x.__name__ for x in arguments if options.get("jit_compile"))
+        compiled.append(bool(options.get("jit_compile")))
         return function(*arguments, **options)
 
     monkeypatch.setattr(tf, "function", recording)
     assert_close(looped(tiny_model(), clipping_sgd(), xla=xla), on_one_device)
-    assert "on_replica" in compiled if xla else not compiled
+    assert any(compiled) == xla
 
 
 def test_only_several_replicas_rule_xla_out(two_devices):
@@ -96,10 +96,10 @@ def test_only_several_replicas_rule_xla_out(two_devices):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("way", "fast"), [("fit", True), ("fit", False), ("loop", True)])
-def test_two_devices_give_one_device_s_update(way, fast, on_one_device, two_devices):
+@pytest.mark.parametrize("way", ["fit", "loop"])
+def test_two_devices_give_one_device_s_update(way, on_one_device, two_devices):
     with two_devices.scope():
-        model, optimizer = tiny_model(fast=fast), clipping_sgd()
+        model, optimizer = tiny_model(), clipping_sgd()
         if way == "fit":
             model.compile(optimizer, metrics=["sparse_categorical_accuracy"])
     if way == "fit":
@@ -189,13 +189,13 @@ def test_the_self_critical_gradient_ignores_tokens_that_are_never_sampled(shapes
     trainer = SelfCritical(model, shapes["train"], vocabulary, max_length=6)
     features, captions = tiny_batch()
     with tf.GradientTape() as tape:
-        loss = trainer.objective(features, captions, training=True).loss
+        loss = trainer.caption_loss(features, captions)
     moved = tape.gradient(loss, model.deep_output.b_out).numpy() != 0
     assert np.flatnonzero(~moved).tolist() == [0, 1, 3]
 
 
 @pytest.mark.slow
-def test_nothing_is_compiled_under_op_determinism(on_one_device, monkeypatch, capsys):
+def test_nothing_is_compiled_under_op_determinism(on_one_device, monkeypatch):
     compiled, function = [], tf.function
 
     def recording(*arguments, **options):
@@ -211,4 +211,3 @@ def test_nothing_is_compiled_under_op_determinism(on_one_device, monkeypatch, ca
         config.disable_op_determinism()
     assert compiled
     assert not any(compiled)
-    assert capsys.readouterr().err.count("on the plain loop: XLA is off") == 2

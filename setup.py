@@ -24,6 +24,7 @@ EXTRAS = {
     ],
     "gpu": [TENSORFLOW.replace("tensorflow", "tensorflow[and-cuda]")],
     "heic": ["pillow-heif>=1.0,<2"],
+    "keras-hub": ["keras-hub>=0.26,<0.33", "keras<3.16"],  # 0.32 fails to import under Keras 3.16
     "lexicon": ["wordfreq>=3.1,<4"],  # for tools/lexicon, which also needs WordNet
     "meteor": ["pycocoevalcap>=1.2,<2"],  # also needs Java
     "notebooks": ["jupyterlab>=4,<5", "ipywidgets>=8,<9"],  # the hub warns without widgets
@@ -31,6 +32,7 @@ EXTRAS = {
 EXTRAS["test"] = [
     *EXTRAS["app"],
     *EXTRAS["heic"],
+    *EXTRAS["keras-hub"],
     *EXTRAS["lexicon"],
     *EXTRAS["meteor"],
     "ai-edge-litert>=2.1,<3",
@@ -43,6 +45,7 @@ EXTRAS["test"] = [
     "playwright>=1.45,<2",
     "pytest>=8,<10",
     "pytest-xdist>=3.6,<4",
+    "pyyaml>=6,<7",
 ]
 EXTRAS["dev"] = [*EXTRAS["test"], "build>=1.2", "import-linter>=2.18", "mypy>=1.10", "ruff>=0.6"]
 
@@ -72,8 +75,7 @@ setup(
     install_requires=[
         TENSORFLOW,
         "protobuf>=5.29.6,<8",
-        "keras>=3.13.2,<3.16",  # keras-hub 0.32 fails to import under 3.16
-        "keras-hub>=0.26,<0.33",
+        "keras>=3.13.2,<3.17",
         "tensorflow-datasets>=4.9.10,<5",
         "tensorflow-metadata>=1.17,<1.18",  # later ones need protobuf 6, and do not declare it
         "sentencepiece>=0.2,<1",  # the text tower's tokenizer
@@ -86,13 +88,15 @@ setup(
         "inflect>=7,<8",  # the plural and the article of a user's own names
         "lxml>=5,<7",  # edits an XMP sidecar, and keeps all else in it
         "matplotlib>=3.9,<4",
+        "more-itertools>=10.1,<12",
         "nltk>=3.9.1,<4",
         "numpy>=2.0,<3",
         "onnx>=1.17,<1.23",  # later ones would replace Colab's protobuf
         "onnxruntime>=1.20,<2",  # runs the encoder in int8
         "pillow>=11.2,<14",
         "pyarrow>=18,<30",
-        "python-calamine>=0.3.1,<1",
+        "python-calamine>=0.12,<1",
+        "rapidfuzz>=3,<5",  # ROUGE's longest common subsequence
         "regex>=2023.12.25,<2030",
         "safetensors>=0.4.5,<1",
         "tensorboard>=2.20,<2.23",

@@ -1,35 +1,45 @@
-"""How well a photo and a sentence agree, from 0 to 1, with no text tower to read the sentence."""
+"""How well a photo and a sentence agree, from 0 to 1, with no text tower to read the sentence.
 
-import numpy as np
+It is a logistic regression on a few signs, which `python -m tools.doubt` fits.
+"""
+
+import json
+
 import tensorflow as tf
 
+from ..datasets.text.tokens import NULL
+from .lexicon import FOLDER
 from .nouns import Nouns
-from .tagger import Sight
+from .tagger import Matches
 
-# A logistic regression on val photos, of whether a caption names its subject. Its bias is set so
-# that one caption of COCO's in eight falls below a half.
-WEIGHTS = {"support": 1.9, "presence": 0.08, "log_p_of_nouns": 1.0, "has_a_name": -1.3}
-BIAS = 0.52
-CLEARLY_PRESENT = 3.0
-WITHOUT_A_NOUN = -2.0
+WEIGHTS = FOLDER / "doubt.json"
+CLEARLY_PRESENT = 10.0
 
 
-def agreement(nouns: Nouns, sight: Sight, tokens: tf.Tensor, log_probs: tf.Tensor) -> tf.Tensor:
-    """(N, K) from captions (N, K, T). For a blank frame or noise it is near 0."""
-    size = len(nouns.roots)
-    is_name, words = tokens >= size, tf.where(tokens < size, tokens, 0)
-    of_names = tf.gather(sight.by_name, tf.maximum(tokens - size, 0) // 2, batch_dims=1)
-    of_words = tf.gather(
-        nouns.support(sight) * np.array(nouns.is_thing, np.float32), words, batch_dims=1
-    )
-    presence = tf.where(nouns.has_entry, tf.nn.relu(nouns.presence(sight) - CLEARLY_PRESENT), 0.0)
-    is_noun = tf.cast(is_name | tf.gather(nouns.is_thing | nouns.is_person, words), tf.float32)
-    count, summed = (tf.reduce_sum(x, axis=-1) for x in (is_noun, is_noun * log_probs))
-    signs = {
-        "support": tf.reduce_max(tf.where(is_name, of_names, of_words), axis=-1),
-        "presence": tf.reduce_sum(tf.gather(presence, words, batch_dims=1), axis=-1),
-        "log_p_of_nouns": tf.where(count > 0, summed / tf.maximum(count, 1.0), WITHOUT_A_NOUN),
+def signs(
+    nouns: Nouns, matches: Matches, tokens: tf.Tensor, log_probs: tf.Tensor
+) -> dict[str, tf.Tensor]:
+    """(N, K) each, from captions (N, K, T)."""
+    size = len(nouns.ids)
+    is_name, words = tokens >= size, tf.where(tokens < size, tokens, NULL)
+    is_noun = tf.gather(nouns.is_noun, words)
+    names = tf.where(is_name, (tokens - size) // 2, tf.gather(nouns.names, words))
+    chances = tf.where(is_name | is_noun, tf.gather(matches.chances, names, batch_dims=1), 0.0)
+    presence = tf.gather(nouns.presence(matches), words, batch_dims=1)
+    return {
+        "bias": tf.ones_like(log_probs[..., 0]),
+        "best_chance": tf.reduce_max(chances, axis=-1),
+        "least_presence": tf.reduce_min(
+            tf.where(is_noun, tf.minimum(presence, CLEARLY_PRESENT), CLEARLY_PRESENT), axis=-1
+        ),
+        "log_probability": tf.reduce_sum(log_probs, axis=-1),
         "has_a_name": tf.cast(tf.reduce_any(is_name, axis=-1), tf.float32),
     }
-    logit = BIAS + tf.add_n([WEIGHTS[name] * sign for name, sign in signs.items()])
-    return tf.sigmoid(logit) * (1 - sight.of_nothing)
+
+
+def agreement(nouns: Nouns, matches: Matches, tokens: tf.Tensor, log_probs: tf.Tensor) -> tf.Tensor:
+    """(N, K). For a blank frame or noise it is near 0."""
+    lexicon, found = nouns.tagger.lexicon, signs(nouns, matches, tokens, log_probs)
+    weights = json.loads(WEIGHTS.read_bytes())
+    logit = tf.add_n([weight * found[name] for name, weight in weights.items()])
+    return tf.sigmoid(logit) * (1 - matches.chances[:, lexicon.ids[""], None])

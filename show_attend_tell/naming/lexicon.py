@@ -42,6 +42,10 @@ class Lexicon:
         self.names = [self.entries[row] for row in self.rows.values()]
         self.ids = {entry.name: i for i, entry in enumerate(self.names)}
 
+    @property
+    def own_entries(self) -> list[Entry]:
+        return self.entries[len(self.entries) - self.own :]
+
     @functools.cached_property
     def lengths(self) -> np.ndarray:
         return np.sqrt(np.einsum("ew,ew->e", self.vectors, self.vectors, dtype=np.float32))

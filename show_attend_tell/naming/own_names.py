@@ -10,6 +10,7 @@ from . import text_cache
 from .lexicon import NO_KIND, Entry, Lexicon, description, inflected
 from .vocabulary import LONGEST_NAME, spelled
 
+MOST_NAMES, MOST_LETTERS = 10_000, 200
 FAMILIARITY = 8.0  # above any word's, so that it wins over the lexicon's name for the same thing
 
 
@@ -17,7 +18,11 @@ def checked(names: Iterable[str]) -> list[str]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"names must be a list, such as ['kea', 'tui'], and is {names!r}")
     found = {}
+    if len(names := list(names)) > MOST_NAMES:
+        raise InputError(f"there are {len(names):,} names, and the most is {MOST_NAMES:,}")
     for name in names:
+        if isinstance(name, str) and len(name) > MOST_LETTERS:
+            raise InputError(f"a name has at most {MOST_LETTERS} letters, unlike {name[:40]!r}…")
         if not (isinstance(name, str) and 0 < len(spelled(name).split()) <= LONGEST_NAME):
             raise InputError(f"a name is a text of 1 to {LONGEST_NAME} words, unlike {name!r}")
         found[spelled(name)] = " ".join(name.split())

@@ -1,88 +1,60 @@
-"""Which name a photo's caption should have, and which of the decoder's nouns give way to it.
-
-A word's gap is the log of its support over the subject's probability. It is 0 for "dog" in a photo
-of a beagle, and about −12 for "zebra" in one of a tiger. All numbers were chosen on val photos.
-"""
+"""Which name a photo's caption should have, and which of the decoder's nouns give way to it."""
 
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from .nouns import Nouns
-from .tagger import Sight
+from ..datasets.text.tokens import NULL
+from .nouns import PERSONS, Nouns
+from .tagger import Matches
 
-# The probability that a name needs, to take the place of…
-FOR_A_WRONG_NOUN = 0.2
-FOR_ANY_POOR_NOUN = 0.4  # …where the decoder knows nothing like it, or the name is the user's
-FOR_ITS_KIND = 0.7  # "beagle" for "dog"
-LEAST_INFORMATION = 3.3  # "fish" has more, and "animal" less
-
-SAME_GAP = -1.5  # above it, a word says what the name does
-FAMILIAR_GAP = -4.0  # with a well-known word above it, the decoder is at home in the photo
-POOR_GAP = -5.0
-WRONG_GAPS = -7.0, -10.0  # for the caption's first noun, and for a later one
-NOBODY_GAP = -9.0
-
-# The presence that an object and a setting need, to be said at all, and to stay beside a due name.
-TO_SAY, TO_KEEP = (2.5, 1.0), (4.5, 2.5)
-OF_ITS_KIND = 1.0  # and the presence that the subject's kind needs
+LIKELY = 0.2  # from this chance on, a name takes the place of a noun that is not there
+SURE = 0.4  # and from this one, of a look-alike or of its own kind: "a beagle" for "a dog"
+PRESENT = 2.0  # the presence that a noun needs, to be said
+FIRST = 0.01  # and the share of the subject's chance that it needs, to be the first noun
+WELL_KNOWN = 600  # a vocabulary has its commonest words first, and the decoder is good at so many
 
 
 class Subject(NamedTuple):
-    row: tf.Tensor  # (N,): its entry in the lexicon
-    is_found: tf.Tensor  # (N,)
-    is_due: tf.Tensor  # (N,): whether a caption is the worse for lacking the name
-    names_it: tf.Tensor  # (N, V): the decoder's words that would do as well
-    refused: tf.Tensor  # (N, 3, V): as the first noun, as a later one, and once it has been named
-    is_absent: tf.Tensor  # (N, V)
+    name: tf.Tensor  # (N,)
+    is_likely: tf.Tensor
+    is_sure: tf.Tensor
+    refused: tf.Tensor  # (N, 2, V): the nouns that give way to it, as the first and as a later one
+    synonyms: tf.Tensor  # (N, V): the decoder's own words for it
 
 
-def find_subject(nouns: Nouns, sight: Sight, allowed: np.ndarray) -> Subject:
-    """The `allowed` name that is worth most: the species if that is clear, and else its kind."""
-    name = tf.argmax(tf.where(allowed, sight.worth, -1.0), axis=1, output_type=tf.int32)
-    meanings = tf.where(name[:, None] == nouns.lexicon.lineages[:, 0], sight.by_entry, -1.0)
-    row = tf.argmax(meanings, axis=1, output_type=tf.int32)
-    chance = tf.gather(sight.by_name, name[:, None], batch_dims=1)  # (N, 1), as all flags below
-    is_telling = tf.gather(sight.worth, name[:, None], batch_dims=1) >= LEAST_INFORMATION * chance
-    gap = tf.math.log(nouns.support(sight) / chance + 1e-30)  # (N, V)
+class Subjects:
+    def __init__(self, nouns: Nouns) -> None:
+        self._nouns, self._lexicon = nouns, nouns.tagger.lexicon
+        self._ends = np.stack([nouns.first_words, nouns.last_words], axis=1)[::2]
+        self._is_known = ((self._ends != NULL) & (self._ends < WELL_KNOWN)).all(axis=1)
+        self._is_known[[self._lexicon.ids[x.name] for x in self._lexicon.own_entries]] = False
+        self._is_name = ~np.isin(list(self._lexicon.ids), ["", *PERSONS.split()])
 
-    # An old man is no "american elder": a name that fits only as a pun has a kind that does not.
-    chance *= tf.cast(nouns.presence_of_kind(sight, row)[:, None] >= OF_ITS_KIND, tf.float32)
+    def find(self, matches: Matches, is_banned: np.ndarray) -> Subject:
+        """The name that is worth most: the species if that is clear, and else its kind."""
+        nouns, lineages = self._nouns, self._lexicon.lineages
+        worth = matches.chances * (nouns.tagger.information * (self._is_name & ~is_banned))
+        name = tf.argmax(worth, axis=1, output_type=tf.int32)
+        meanings = tf.where(name[:, None] == lineages[:, 0], matches.by_entry, -1.0)
+        row = tf.argmax(meanings, axis=1, output_type=tf.int32)
+        chance = tf.gather(matches.chances, name, batch_dims=1)
+        # "Mountain zebra" fits any zebra, so the decoder is left to say what it knows well.
+        is_likely = chance >= LIKELY
+        is_sure = (chance >= SURE) & ~tf.gather(self._is_known, name)
 
-    def has_a_word_among(words: np.ndarray) -> tf.Tensor:
-        return tf.reduce_any(tf.gather(words, tf.gather(nouns.parts, name)), axis=1, keepdims=True)
+        is_kind = tf.reduce_any(tf.gather(lineages, row)[..., None] == nouns.names, axis=1)
+        is_look_alike = nouns.is_thing & (nouns.presence(matches, besides=row) < PRESENT)
+        is_in_name = tf.reduce_any(
+            tf.gather(self._ends, name)[..., None] == np.arange(len(nouns.ids)), axis=1
+        )
+        support = tf.gather(matches.chances, nouns.names, axis=1)
+        is_beside_the_point = nouns.is_thing & (support < FIRST * chance[:, None]) & ~is_in_name
+        later = (nouns.presence(matches) < PRESENT) | is_sure[:, None] & (is_kind | is_look_alike)
+        first = later | is_beside_the_point & is_likely[:, None]
 
-    is_familiar = tf.reduce_any(nouns.is_well_known & (gap > FAMILIAR_GAP), axis=1, keepdims=True)
-    is_familiar &= ~tf.gather(nouns.is_a_person, row[:, None])  # it has no word for an astronaut
-    is_new = is_telling & ~is_familiar & (chance >= FOR_ANY_POOR_NOUN)
-    # "Mountain zebra" fits any zebra, so a name that holds a well-known word never displaces it.
-    is_clear = is_telling & (chance >= FOR_ITS_KIND) & ~has_a_word_among(nouns.is_well_known)
-    is_own = row[:, None] >= len(nouns.lexicon.entries) - nouns.lexicon.own
-    is_due = is_new | is_clear | (is_own & (chance >= FOR_ANY_POOR_NOUN))
-    is_found = chance >= FOR_A_WRONG_NOUN
-
-    is_kin = nouns.kin(row)
-    is_same = (gap > SAME_GAP) & nouns.is_thing & ~nouns.is_vague
-    nobody = is_new & nouns.is_person & (sight.of_people < chance * np.exp(NOBODY_GAP))
-    always = nobody | (is_due & (is_kin | nouns.is_stopgap))
-    until_named = always | (is_due & has_a_word_among(nouns.is_colour) & nouns.is_colour)
-    first, later = (gap < tf.where(is_new, POOR_GAP, wrong) for wrong in WRONG_GAPS)
-    refused = [
-        until_named | (first & (nouns.is_object | (is_new & nouns.is_thing))),
-        until_named | (later & nouns.is_object),
-        always | (is_due & is_same & nouns.is_object),
-    ]
-    is_unseen = nouns.presence(sight) < np.array(np.where(nouns.is_object, *TO_SAY), np.float32)
-    is_unseen |= nouns.is_person & (sight.of_nothing > 0.5)
-    is_absent = nouns.presence(sight, row) < np.array(
-        np.where(nouns.is_object, *TO_KEEP), np.float32
-    )
-    return Subject(
-        row,
-        is_found[:, 0],
-        is_due[:, 0],
-        names_it=is_kin | (is_same & ~is_new),
-        refused=(tf.stack(refused, axis=1) & is_found[..., None]) | is_unseen[:, None],
-        is_absent=is_due & is_absent & ~is_kin,
-    )
+        is_vaguer = (is_kind | is_in_name) & ~is_sure[:, None]
+        synonyms = nouns.is_noun & ((name[:, None] == nouns.names) | is_vaguer)
+        refused = tf.stack([first, later], axis=1) & (nouns.is_noun & ~synonyms)[:, None]
+        return Subject(name, is_likely, is_sure, refused, synonyms)

@@ -19,8 +19,9 @@ class NamedVocabulary(Vocabulary):
         self.plain, self.lexicon = plain, lexicon
         forms = [form for entry in lexicon.names for form in (entry.name, entry.plural)]
         self.words = (*plain.words, *forms)
+        self.spellings = list(map(spelled, forms))
         self.forms = {  # a singular wins over a plural that is spelled like it
-            spelled(forms[i]): i for i in (*range(1, len(forms), 2), *range(0, len(forms), 2))
+            self.spellings[i]: i for i in (*range(1, len(forms), 2), *range(0, len(forms), 2))
         }
         self._ids = {form: len(plain) + i for form, i in self.forms.items()} | self._ids
 
@@ -34,6 +35,24 @@ class NamedVocabulary(Vocabulary):
             tokens.append(" ".join(run))
             words = words[len(run) :]
         return tokens
+
+    def names_with(self, words: set[str]) -> list[int]:
+        """The tokens of the names that have one of these words, in the singular or the plural."""
+        return [
+            len(self.plain) + 2 * n + plural
+            for n, entry in enumerate(self.lexicon.names)
+            if not words.isdisjoint(words_in(f"{entry.name} {entry.plural}"))
+            for plural in (0, 1)
+        ]
+
+
+def words_in(text: str) -> list[str]:
+    """For finding a word inside a name.
+
+    >>> words_in("Cat's-paw"), words_in("T-shirt")
+    (['cat', 's', 'paw'], ['t', 'shirt'])
+    """
+    return re.findall(r"\w+", text.lower())
 
 
 def split_names(tokens: list[str]) -> tuple[list[str], list[int]]:

@@ -1,24 +1,26 @@
 """Grids → captions, tags and agreement, in one graph that Python and both exports share."""
 
-import math
 from typing import Any, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from ..datasets.text.vocabulary import Vocabulary
 from ..encoders import Encoder
-from ..model import teacher_forcing
 from ..model.generation import CompiledSearch, Generated, best_captions
 from ..model.generator import CaptionGenerator
 from ..search.options import Decoding
 from ..search.rules import Rules
 from ..support.errors import InputError
 from .agreement import agreement
+from .forms import Forms
 from .lexicon import Lexicon
 from .nouns import Nouns
 from .reading import as_names, explained_with_names
 from .slots import Slots
-from .tagger import Sight, Tagger, tags
+from .subject import Subjects
+from .tagger import Matches, Tagger
+from .tags import Tags
 from .vocabulary import NamedVocabulary
 
 
@@ -30,62 +32,49 @@ class Naming(NamedTuple):
     agreement: tf.Tensor  # (N, K)
 
 
-class Writer:
-    """A decoder on its own. It has no tags, and cannot tell whether a caption agrees."""
-
-    names_things = False
-
-    def __init__(self, model: CaptionGenerator, vocabulary: Vocabulary) -> None:
-        self.model, self.vocabulary = model, vocabulary
-
-    def write(self, grids: tf.Tensor, **options: Any) -> tuple[Generated, Naming]:
-        """`options` are those of the model's `generate`."""
-        out = self.model.generate(grids, **options)
-        return out, _nothing_known(out.beams.scores)
-
-    def read(self, grids: tf.Tensor, captions: tf.Tensor) -> tuple[list[tf.Tensor], Naming]:
-        """Each word's log-probability, α and β, for given captions (N, T+1)."""
-        steps = teacher_forcing.explained(self.model, grids, captions)
-        return steps, _nothing_known(steps[0][:, :1])
-
-
-class NamingWriter(Writer):
-    names_things = True
-
+class NamingWriter:
     def __init__(
         self, model: CaptionGenerator, vocabulary: Vocabulary, encoder: Encoder, lexicon: Lexicon
     ) -> None:
         if (photo_head := encoder.photo_head()) is None:
-            raise InputError(f"naming needs SigLIP 2 in the encoder, which is {encoder.name}")
+            raise InputError(f"naming needs SigLIP 2 in the encoder, which is {encoder.full_name}")
         if type(model).generate is not CaptionGenerator.generate:
             raise InputError("naming has its own search, so it cannot use this model's generate()")
-        super().__init__(model, NamedVocabulary(vocabulary, lexicon))
-        self._tagger = Tagger(lexicon, photo_head)
-        self._nouns = Nouns(self.vocabulary)  # type: ignore[arg-type]
+        if vocabulary.unknown_id is None:
+            raise InputError("naming needs a vocabulary with <UNK>, whose place the names take")
+        self.model, self.vocabulary = model, NamedVocabulary(vocabulary, lexicon)
+        self.tagger = Tagger(lexicon, photo_head)
+        self.nouns = nouns = Nouns(self.vocabulary, self.tagger)
+        self._subjects, self._forms, self._tags = Subjects(nouns), Forms(nouns), Tags(nouns)
         self._compiled = CompiledSearch(model, self._search)
 
     def write(self, grids: tf.Tensor, **options: Any) -> tuple[Generated, Naming]:
+        """`options` are those of the model's `generate`."""
         return self._compiled(grids, None, options, options.pop("rules"))
 
     def read(self, grids: tf.Tensor, captions: tf.Tensor) -> tuple[list[tf.Tensor], Naming]:
-        sight = self._tagger.see(grids)
-        tokens = as_names(captions, self._nouns, sight)
-        steps = explained_with_names(self.model, grids, tokens, self._nouns, sight)
-        return steps, self._naming(sight, tokens[:, None, 1:], steps[0][:, None])
+        """Each word's log-probability, α and β, for given captions (N, T+1)."""
+        matches = self.tagger.match(grids)
+        tokens = as_names(captions, self._forms, matches)
+        steps = explained_with_names(self.model, grids, tokens, self._forms, matches)
+        return steps, self._naming(matches, tokens[:, None, 1:], steps[0][:, None], Rules())
 
     def _search(
         self, grids: tf.Tensor, mask: None, options: Decoding, rules: Rules, seed: int | tf.Tensor
     ) -> tuple[Generated, Naming]:
-        sight = self._tagger.see(grids)
-        slots = Slots(self._nouns, sight, rules)
+        matches = self.tagger.match(grids)
+        slots = Slots(self._forms, self._subjects.find(matches, self._is_banned(rules)), rules)
         out = best_captions(self.model, grids, mask, options, rules, seed, slots.search)
-        return out, self._naming(sight, out.beams.tokens, out.beams.log_probs)
+        return out, self._naming(matches, out.beams.tokens, out.beams.log_probs, rules)
 
-    def _naming(self, sight: Sight, tokens: tf.Tensor, log_probs: tf.Tensor) -> Naming:
-        names, probabilities = tags(sight)
-        agreed = agreement(self._nouns, sight, tokens, log_probs)
-        return Naming(self.model.vocab_size + 2 * names, probabilities, agreed)
+    def _naming(
+        self, matches: Matches, tokens: tf.Tensor, log_probs: tf.Tensor, rules: Rules
+    ) -> Naming:
+        tags = self._tags.find(matches, tokens[:, 0], self._is_banned(rules))
+        return Naming(*tags, agreement(self.nouns, matches, tokens, log_probs))
 
-
-def _nothing_known(scores: tf.Tensor) -> Naming:
-    return Naming(tf.cast(scores[:, :0], tf.int32), scores[:, :0], tf.ones_like(scores) * math.nan)
+    def _is_banned(self, rules: Rules) -> np.ndarray:
+        """(names,): true for a name that is banned in either form."""
+        tokens = [phrase[0] for phrase in rules.banned if len(phrase) == 1]
+        by_token = np.isin(np.arange(len(self.vocabulary)), tokens)
+        return by_token[self.model.vocab_size :].reshape(-1, 2).any(axis=1)

@@ -40,6 +40,7 @@ def test_samples_differ_follow_their_seed_and_ignore_their_batch(captioner):
         ({"prefix": "a red cross", "max_length": 2}, "too short for the prefix 'a red cross'"),
         ({"required": ["red", "blue"], "max_length": 1}, "up to 1 words has 'red', and has 'blue'"),
         ({"required": ["a", "red", "blue", "circle", "square", "and", "cross"]}, "too many"),
+        ({"prefix": "a red " * 8000}, "has 48,000 characters, and the most is 2,000"),
         ({"baned": ["red"]}, "no setting 'baned'"),
     ],
 )

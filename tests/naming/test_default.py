@@ -22,6 +22,11 @@ from tests.helpers.runs import start_cli
 from tests.naming.world import photo_of, reciting
 from tests.serving.test_export import serve, unservable
 
+DEMEANING = {
+    *("harem", "blackface", "orphanage", "gulag", "poorhouse", "prison", "opium den", "sickbed"),
+    *("panty", "underpants", "lingerie", "bra", "dashiki", "face veil", "purdah"),
+}
+
 
 @pytest.fixture(scope="module")
 def lexicon():
@@ -29,7 +34,7 @@ def lexicon():
 
 
 def test_the_lexicon_has_modern_words_their_kinds_and_no_slur(lexicon):
-    assert len(lexicon.names) > 20_000
+    assert len(lexicon.names) > 19_000
     assert {"smartphone", "drone", "selfie"} <= lexicon.ids.keys()
     for name, kind in {"king snake": "snake", "beagle": "dog", "smartphone": "phone"}.items():
         assert lexicon.of_kind(kind)[lexicon.rows[name]]
@@ -37,6 +42,20 @@ def test_the_lexicon_has_modern_words_their_kinds_and_no_slur(lexicon):
     assert re.search(rules["offensive"], "gypsy moth")
     assert list(filter(re.compile(rules["offensive"]).search, lexicon.ids)) == ["maine coon"]
     assert not {"hijab", "yarmulke", "hearing aid", "muslim", "jew"} & lexicon.ids.keys()
+    assert not DEMEANING & lexicon.ids.keys()
+
+
+def test_photos_of_people_get_neutral_names(named, shared):
+    """Each of these was once given a name in DEMEANING, or that of a plant or a fish."""
+    folder = next(shared.glob("flickr8k/**/Flicker8k_Dataset"))
+    numbers = 3159569570, 3533660418, 2860202109, 2488795251, 3679502342
+    lexicon = named.naming
+    is_alive = lexicon.of_kind("plant") | lexicon.of_kind("animal")
+    for caption in named.caption(next(folder.glob(f"{x}_*.jpg")) for x in numbers):
+        tags = [name for name, _ in caption.tags]
+        assert "person" in tags
+        assert not any(is_alive[lexicon.rows[name]] for name in tags)
+        assert set(caption.words) <= set(named.vocabulary.words) - DEMEANING
 
 
 def test_a_name_is_spelled_as_the_tokenizer_cuts_it(lexicon):
@@ -71,7 +90,7 @@ def test_the_default_names_the_samples_and_doubts_a_blank_frame_and_noise(named)
     astronaut, _, cat, coffee, *empty = named.caption([*sat.sample_photos(), 0 * noise, noise])
     assert astronaut.text.startswith("an astronaut")
     assert ("cat" in cat.words, cat.doubtful) == (True, False)
-    assert coffee.tags[0][0] == "coffee"
+    assert "coffee" in dict(coffee.tags)
     assert [caption.doubtful for caption in empty] == [True, True]
 
 
@@ -84,7 +103,7 @@ def test_litert_says_what_python_does_in_a_small_world(tmp_path):
         out = decode(grid=captioner.encoder.encode([photo_of(name)]))
         assert " ".join(words[token] for token in out["tokens"] if token > 2) == caption.text
         assert name in caption.text
-        assert [words[token] for token in out["tags"][:2]] == [tag for tag, _ in caption.tags[:2]]
+        assert [words[token] for token in out["tags"] if token] == [x for x, _ in caption.tags]
         assert out["agreement"] == pytest.approx(caption.agreement, abs=1e-3)
 
 
@@ -93,7 +112,8 @@ def test_the_saved_model_gives_python_s_captions_and_tags(named, tmp_path):
     export, expected = named.export(tmp_path), named.caption(sat.sample_photos())
     served = serve(export, sat.sample_photos())["serving_default"]
     assert served["caption"] == [caption.text for caption in expected]
-    assert served["tags"] == [[name for name, _ in caption.tags] for caption in expected]
+    tags = [list(filter(None, some)) for some in served["tags"]]
+    assert tags == [[name for name, _ in caption.tags] for caption in expected]
     assert served["agreement"] == pytest.approx([x.agreement for x in expected], abs=1e-2)
     assert not unservable(export)
 

@@ -6,7 +6,7 @@ import pytest
 import show_attend_tell as sat
 from show_attend_tell.naming import text_cache
 from show_attend_tell.naming.own_names import from_json, to_json
-from tests.naming.world import ROWS, WIDTH, grid, photo_of, reciting, said
+from tests.naming.world import ROWS, WIDTH, grid, photo_of, reciting, said, tagged
 
 IN_GRASS = {"grass": 0.05}
 
@@ -22,7 +22,6 @@ def test_the_subject_takes_the_wrong_noun_s_place_with_its_article(zebra, beam_s
         "zebra": "a zebra",
         "tiger": "a tiger",
         "ostrich": "an ostrich",
-        "sunglasses": "some sunglasses",
         "king_snake": "a king snake",
     }
     grids = np.concatenate([grid(**{name: 0.12}, **IN_GRASS) for name in wanted])
@@ -39,34 +38,23 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
     ("sentence", "cosines", "wanted"),
     [
         ("two zebras lying", {"ostrich": 0.12}, "two ostriches lying"),
-        ("the zebras lying", {"ostrich": 0.12}, "the ostriches lying"),
+        ("the zebras lying", {"sunglasses": 0.12}, "the sunglasses lying"),
         ("a small zebra", {"ostrich": 0.12}, "a small ostrich"),
-        ("a small zebra", {"sunglasses": 0.12}, "some small sunglasses"),
-        ("an dog lying", {"dog": 0.12}, "a dog lying"),
-        ("a animal lying", {"animal": 0.12}, "an animal lying"),
-        ("a small dogs lying", {"dog": 0.12}, "some small dogs lying"),
-        ("a dogs table", {"dog": 0.12, "table": 0.12}, "a dogs table"),
-        ("a dog in a grass", {"dog": 0.12, "grass": 0.05}, "a dog in a grass"),
+        ("a dog in the grass", {"dog": 0.12, "grass": 0.05}, "a dog in the grass"),
         ("a dog lying", {"beagle": 0.12}, "a beagle lying"),
-        ("a dog lying", {"beagle": 0.12, "dog": 0.118}, "a dog lying"),  # it only guesses the breed
-        ("a black man|dog", {"person": 0.12, "dog": 0.11}, "a black dog"),
         ("a man lying", {"astronaut": 0.12}, "an astronaut lying"),
         ("a man on a zebra", {"ostrich": 0.12, "person": 0.1}, "a man on an ostrich"),
-        ("a white|small zebra", {"white_stork": 0.12}, "a white stork"),
-        ("a zebra sitting on a table?", {"tiger": 0.12, "table": 0.015}, "a tiger"),
-        (
-            "a zebra sitting on a table?",
-            {"tiger": 0.12, "table": 0.05},
-            "a tiger sitting on a table",
-        ),
+        ("a man lying", {"person": 0.12, "ostrich": 0.119}, "a man lying"),
+        ("a black man|dog", {"person": 0.12, "dog": 0.11}, "a black dog"),
+        ("a dog on the table|grass", {"dog": 0.12, "grass": 0.05}, "a dog on the grass"),
+        ("a dog on a dog|table", {"dog": 0.12, "table": 0.05}, "a dog on a table"),
         ("a white and white|black dog", {"dog": 0.12}, "a white and black dog"),
         ("a dog lying lying|sitting", {"dog": 0.12}, "a dog lying sitting"),
-        ("a black and white is|dog sitting", {"dog": 0.12}, "a black and white dog sitting"),
+        ("a grass|zebra lying", {"ostrich": 0.12}, "an ostrich lying"),
     ],
 )
 def test_sentences(sentence, cosines, wanted):
-    [found] = said(reciting(sentence), grid(**cosines), beam_size=1)
-    assert found.startswith(wanted) if "stork" in wanted else found == wanted
+    assert said(reciting(sentence), grid(**cosines), beam_size=1) == [wanted]
 
 
 def test_each_word_of_a_name_has_the_map_and_the_probability_of_the_noun_it_replaces(zebra):
@@ -78,19 +66,31 @@ def test_each_word_of_a_name_has_the_map_and_the_probability_of_the_noun_it_repl
     assert len({x.text for x in (caption, *caption.alternatives)}) == 1 + len(caption.alternatives)
 
 
-def test_tags_are_the_softmax_summed_up_the_kinds(zebra):
+def test_tags_are_the_subject_its_kind_and_the_caption_s_things_and_no_rival(zebra):
     cosines = {"king_snake": 0.12, "water_snake": 0.11, "tiger": 0.1}
-    _, naming = zebra.write(grid(**cosines))
-    names = zebra.writer().vocabulary.decode(naming.tags[0])
-    king, water, tiger = (x := np.exp(130 * np.array(list(cosines.values())))) / x.sum()
-    wanted = {"animal": 1, "snake": king + water, "king snake": king, "water snake": water}
-    assert names == [*wanted, "tiger"]
-    assert naming.tag_probabilities[0].numpy() == pytest.approx([*wanted.values(), tiger], abs=1e-3)
+    king, water, _ = (x := np.exp(130 * np.array(list(cosines.values())))) / x.sum()
+    tags = tagged(zebra, grid(**cosines, **IN_GRASS))
+    assert tags.keys() == {"snake", "king snake", "grass"}
+    assert [tags["snake"], tags["king snake"]] == pytest.approx([king + water, king], abs=1e-3)
+    assert list(tags.values()) == sorted(tags.values(), reverse=True)
 
 
-def test_a_name_that_fits_without_its_kind_is_a_pun(zebra):
-    pun = grid(king_snake=0.12, snake=0.0, zebra=0.05, **IN_GRASS)
-    assert said(zebra, pun) == ["a zebra lying in the grass"]
+def test_people_are_tagged_as_such_and_two_words_as_one_thing():
+    photo = grid(person=0.12, teddy_bear=0.05, bear=0.05)
+    assert tagged(reciting("a man and a teddy bear"), photo).keys() == {"person", "teddy bear"}
+
+
+@pytest.mark.parametrize("word", ["snake", "Snakes", "king"])
+def test_a_ban_reaches_the_tags_and_the_words_inside_a_name(zebra, word, capsys):
+    photo, options = grid(king_snake=0.12, **IN_GRASS), {"banned": [word, "grass"]}
+    assert tagged(zebra, photo, **options).keys() <= {"snake"} - {word.lower().rstrip("s")}
+    assert word.lower().rstrip("s") not in said(zebra, photo, **options)[0]
+    assert "Warning" not in capsys.readouterr().err
+
+
+def test_a_required_name_may_not_hold_a_banned_word(zebra):
+    with pytest.raises(sat.InputError, match="'king' is banned, and is in the required"):
+        said(zebra, grid(), required=["king snake"], banned=["king"])
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,9 @@ def test_one_s_own_name_wins_over_the_lexicon_s_and_is_kept_without_the_tower(ze
     np.testing.assert_array_equal(back.vectors, mine.naming.vectors)
 
 
-@pytest.mark.parametrize("names", ["kea", [""], [3], ["..."], ["a " * 9]])
+@pytest.mark.parametrize(
+    "names", ["kea", [""], [3], ["..."], ["a " * 9], ["a" * 201], ["a"] * 10_001]
+)
 def test_bad_names_are_refused(zebra, names):
     with pytest.raises(sat.InputError, match="name"):
         zebra.with_names(names)

@@ -1,7 +1,5 @@
 """A lexicon of a few things, a photo of each, and a decoder that always says one sentence."""
 
-import dataclasses
-
 import keras
 import numpy as np
 import tensorflow as tf
@@ -22,18 +20,18 @@ THINGS = [
     ("sunglasses", "sunglasses", "some", None),
     ("grass", "grass", "some", None),
     ("table", "tables", "a", None),
+    ("teddy bear", "teddy bears", "a", None),
+    ("bear", "bears", "a", "animal"),
     ("person", "people", "a", None),
     ("astronaut", "astronauts", "an", "person"),
     ("", "", "", None),
-    *((f"thing{i}", f"thing{i}s", "a", None) for i in range(200)),
+    *((f"thing{i}", f"thing{i}s", "a", "animal" if i >= 170 else None) for i in range(200)),
 ]
 ROWS = {name: row for row, (name, *_) in enumerate(THINGS)}
 WORDS = (
     "a an some the two in on and is white black small zebra zebras dog dogs table grass man person "
-    "people lying sitting there animal "
+    "people lying sitting there animal teddy bear "
 ) + " ".join(f"thing{i}" for i in range(100))
-
-KINDS_FIT = np.float32([0.015 * (row in {ROWS.get(x[3]) for x in THINGS}) for row in range(WIDTH)])
 
 
 def lexicon():
@@ -43,7 +41,7 @@ def lexicon():
 
 def grid(**cosines):
     """(1, 4, WIDTH). A cosine of 0.12 makes a subject, and one of 0.05 something that is there."""
-    vector = KINDS_FIT.copy()
+    vector = np.zeros(WIDTH, np.float32)
     for name, cosine in cosines.items():
         vector[ROWS[name.replace("_", " ").replace("nothing", "")]] = cosine
     return np.tile(vector, (1, 4, 1))
@@ -53,7 +51,7 @@ def encoder():
     """Its grid is the vector that a photo's top left red value picks, or the one that is given."""
     layers = [keras.layers.Resizing(2, 2, "nearest"), Painted()]
     made = sat.Encoder.from_keras(keras.Sequential(layers), image_size=8)
-    made.network = dataclasses.replace(made.network, photo_head=lambda: lambda grids: grids[:, 0])
+    made.photo_head = lambda: lambda grids: grids[:, 0]
     return made
 
 
@@ -65,7 +63,7 @@ def photo_of(name):
 class Painted(keras.layers.Layer):
     def call(self, pixels):
         rows = tf.one_hot(tf.cast(tf.round(pixels[..., 0]), tf.int32), WIDTH)
-        return tf.maximum(0.12 * rows, KINDS_FIT) + 0.05 * tf.one_hot(ROWS["grass"], WIDTH)
+        return 0.12 * rows + 0.05 * tf.one_hot(ROWS["grass"], WIDTH)
 
 
 class Recital(sat.Decoder):
@@ -100,6 +98,12 @@ def reciting(sentence, naming=None):
     return sat.Captioner(encoder(), model, vocabulary, **options)
 
 
+def tagged(captioner, grids, **options):
+    naming = captioner.write(grids, **options)[1]
+    names = captioner.writer().vocabulary.decode(naming.tags[0])
+    return dict(zip(names, naming.tag_probabilities[0].numpy(), strict=False))
+
+
 def said(captioner, grids, **options):
-    tokens = captioner.generate(grids, **options).tokens
+    tokens = captioner.write(grids, **options)[0].tokens
     return [" ".join(captioner.writer().vocabulary.decode(row)) for row in tokens]

@@ -34,7 +34,7 @@ if __name__ == "__main__":
 
     encoder, train = sat.load_encoder(ENCODER).in_int8(), sat.load_dataset(arguments.data)["train"]
     grids = CachedGrids(train[:: max(len(train) // PHOTOS, 1)], encoder)
-    head = encoder.network.photo_head()  # type: ignore[misc]
+    head = encoder.photo_head()
     vectors = [head(np.float32(grids.read([i]))) for i in range(len(grids.examples))]
 
     entries, texts = zip(*draw(WordNet(arguments.wordnet)), strict=True)

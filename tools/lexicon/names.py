@@ -3,15 +3,18 @@
 1. A meaning is taken if it lies in one of the topics or branches, and in none that is left out.
    Single places and things, such as the Nile, are not.
 2. Its name is the first of its words, unless another is far commoner in this meaning. Offensive
-   words are never names.
+   words are never names, nor is what would tell something of the people in a photo.
 3. A wide group with a learned name, such as "colubrid snake", is dropped: nobody says it.
 4. Its kind is the nearest group above it that has one everyday word for a name.
+5. `neutral.toml` adds texts for people, scenes and kinds of picture.
 """
 
 import collections
+import itertools
 import math
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 
 import wordfreq
@@ -21,10 +24,13 @@ from show_attend_tell.naming.lexicon import NO_KIND, Entry, article_of, descript
 from .wordnet import Sense, WordNet
 
 RULES = tomllib.loads(Path(__file__).with_name("rules.toml").read_text("utf-8"))
-ANIMALS, ARTIFACTS, FOODS, PLANTS = 5, 6, 13, 20
+NEUTRAL = tomllib.loads(Path(__file__).with_name("neutral.toml").read_text("utf-8"))
+ANIMALS, ARTIFACTS, FOODS, PLACES, PLANTS = 5, 6, 13, 15, 20
 EVERYDAY = 2.7  # on the Zipf scale, where 3 is once in a million words
 USUAL = 0.5  # a meaning with less than this share of a word's uses needs its kind beside it
 RARER = 3.0  # such a longer text fits more photos, so it counts as this much less familiar
+# A text for people gets a head start, since a wrong name does most harm in a photo of them.
+OF_PEOPLE, OF_OTHERS = 6.5, 3.0
 WIDE = 12  # meanings below a group
 UNUSED = {"trade name", "colloquialism", "slang", "archaism", "street name", "wit"}
 
@@ -34,7 +40,8 @@ def draw(wordnet: WordNet) -> list[tuple[Entry, str]]:
     senses = _visible(wordnet)
     sizes = collections.Counter(above for sense in senses for above in sense.ancestors)
     renamed = {wordnet.find(old): new for old, new in RULES["renamed"].items()}
-    vague, names, familiarity = set(_listed(RULES["vague"])), {}, {}
+    unwanted = {x for key in ("vague", "other_senses", "slighting") for x in _listed(RULES[key])}
+    names, familiarity = {}, {}
     for sense in senses:
         name, familiar = _name(sense, wordnet)
         if sense in renamed:
@@ -43,7 +50,7 @@ def draw(wordnet: WordNet) -> list[tuple[Entry, str]]:
         if (
             name
             and not is_plural
-            and name not in vague
+            and name not in unwanted
             and (sizes[sense] < WIDE or familiar >= EVERYDAY)
         ):
             names[sense], familiarity[sense] = name, familiar
@@ -63,20 +70,41 @@ def draw(wordnet: WordNet) -> list[tuple[Entry, str]]:
         rarer = entry._replace(familiarity=round(entry.familiarity - RARER, 1))
         entries.append((entry, "") if is_plain else (rarer, group))
     described = [(entry, description(entry, hint)) for entry, hint in _with_additions(entries)]
-    return described + [(Entry("", "", "", NO_KIND, 5.0), x) for x in _listed(RULES["nothing"])]
+    return described + list(_neutral([entry for entry, _ in described]))
+
+
+def _neutral(entries: list[Entry]) -> Iterator[tuple[Entry, str]]:
+    texts = {name: _listed(text) for name, text in NEUTRAL["names"].items()}
+    texts["person"] = [
+        " ".join(f"a photo of {who} {how}".split()) + "."
+        for group in NEUTRAL["people"]
+        for who, how in itertools.product(_listed(group["who"]), _listed(group["how"]))
+    ]
+    texts[""] = _listed(RULES["nothing"])
+    known = {entry.name: entry for entry in reversed(entries)} | {"": Entry("", "", "")}
+    for name, some in texts.items():
+        familiar = OF_PEOPLE if name in ("person", "") else OF_OTHERS
+        entry = (known.get(name) or inflected(name))._replace(familiarity=familiar)
+        yield from ((entry, text) for text in some)
 
 
 def _visible(wordnet: WordNet) -> list[Sense]:
     branches, left_out, kept = (
         set(map(wordnet.find, RULES[name])) for name in ("branches", "left_out", "kept")
     )
-    worn_or_used = {wordnet.find("covering#2"), wordnet.find("device"), wordnet.find("hospital")}
+    clothing, plain = wordnet.find("clothing"), _listed(RULES["plain"])
+
+    def is_telling(sense: Sense) -> bool:
+        """Rare dress of one people, whose definition names them, is a guess at origin too."""
+        is_regional = clothing in sense.ancestors and re.search("[A-Z][a-z]", sense.definition)
+        is_rare = _frequency(sense.words[0].lower()) < EVERYDAY
+        return bool(re.search(RULES["telling"], sense.definition) or (is_regional and is_rare))
 
     def is_taken(sense: Sense) -> bool:
         line = {sense, *sense.ancestors}
         if sense.is_instance or {usage.words[0] for usage in sense.usages} & UNUSED:
             return False
-        if line & worn_or_used and re.search(RULES["telling"], sense.definition):
+        if sense.topic in (ARTIFACTS, PLACES) and is_telling(sense) and sense.words[0] not in plain:
             return False
         if line & left_out:
             return bool(line & kept)

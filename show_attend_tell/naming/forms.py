@@ -1,0 +1,52 @@
+"""How a name sits in a sentence: its article, and the word that the decoder reads in its place."""
+
+import numpy as np
+import tensorflow as tf
+
+from ..datasets.text.tokens import NULL
+from ..search.rules import Rules
+from .nouns import Nouns, following
+
+
+class Forms:
+    """Tables by form: 2n is the singular of name n, and 2n + 1 its plural."""
+
+    def __init__(self, nouns: Nouns) -> None:
+        self.nouns, lexicon, ids = nouns, nouns.tagger.lexicon, nouns.ids
+
+        # "King snake" is read as "snake", "beagle" as its kind, and failing that as `<UNK>`.
+        heads = np.where(nouns.is_noun[nouns.last_words], nouns.last_words, NULL).reshape(-1, 2)
+        lineages = lexicon.lineages[list(lexicon.rows.values())]
+        stand_ins = np.full_like(heads, nouns.vocabulary.unknown_id or NULL)
+        for kinds in lineages.T[::-1]:
+            stand_ins = np.where(
+                (kinds[:, None] >= 0) & (heads[kinds] != NULL), heads[kinds], stand_ins
+            )
+        self._as_read = np.append(np.arange(len(ids), dtype=np.int32), stand_ins)
+
+        articles = np.array([[entry.article, ""] for entry in lexicon.names]).ravel()
+        self._exists = articles != "some"  # "sunglasses" and "broccoli" have no singular
+        self._a_or_an = [ids[word] for word in ("a", "an") if word in ids]
+        by_form = [ids.get(x, NULL) if x in ("a", "an") else NULL for x in articles]
+        self._articles = np.array([NULL] * len(ids) + by_form, np.int32)
+
+    def as_read(self, tokens: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self._as_read, tokens)
+
+    def may_follow(self, last_words: tf.Tensor, forms: tf.Tensor) -> tf.Tensor:
+        """(N, K) and (N, S) → (N, K, S). It is false for "a white white stork" and "a storks"."""
+        stutters = last_words[..., None] == tf.gather(self.nouns.first_words, forms)[:, None]
+        after_a_noun = tf.gather(self.nouns.is_noun, last_words)[..., None]
+        disagrees = self.is_article(last_words)[..., None] & (forms[:, None] % 2 == 1)
+        return tf.gather(self._exists, forms)[:, None] & ~(stutters | after_a_noun | disagrees)
+
+    def is_article(self, tokens: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_any(tokens[..., None] == np.int32(self._a_or_an), axis=-1)
+
+    def with_articles(self, tokens: tf.Tensor, rules: Rules) -> tf.Tensor:
+        """The decoder chose "a" or "an" before it knew the name. What steering chose stays."""
+        if any(x in phrase for x in self._a_or_an for phrase in (*rules.banned, *rules.required)):
+            return tokens
+        wanted = following(tf.gather(self._articles, tokens))
+        is_free = (tf.range(tokens.shape[-1]) >= len(rules.prefix)) & (wanted != NULL)
+        return tf.where(self.is_article(tokens) & is_free, wanted, tokens)

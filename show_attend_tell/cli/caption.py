@@ -4,8 +4,10 @@ import argparse
 import contextlib
 import dataclasses
 import os
+from collections.abc import Generator
 from pathlib import Path
 
+from ..outputs.authors import Choice
 from ..outputs.plots import is_plot
 from ..support.errors import InputError
 from ..support.options import SHARE, Options, option
@@ -66,9 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     beside = [library.texts] * arguments.sidecars + [library.xmp] * arguments.xmp
     stores = [table, *beside] if table else beside
     report = Report(arguments, photos, library.tables[0])
-    report.problems += [
-        f"{path}: passed over, since it is no photo in a known format" for path in passed_over
-    ]
+    report.problems += [f"{path}: passed over, and not read as a photo" for path in passed_over]
 
     # With nowhere to keep it, a sentence of --text is scored whatever caption the photo has.
     overwrite = arguments.overwrite or (arguments.text is not None and not stores)
@@ -76,42 +76,50 @@ def run(arguments: argparse.Namespace) -> int:
     new = {photo for photo in photos if choices[photo].due or not stores}
     due = [x for x in photos if x in new or arguments.html or report.lacks_plot(x)]
 
-    # A sidecar that cannot be written costs only its photo, so it is checked here only for a clash.
-    named = {
-        os.path.realpath(path) for path in (arguments.csv, arguments.html, arguments.names) if path
-    }
-    sidecars = (store.path_for(photo) for store in beside for photo in new)
-    outputs = [UserFile(path, TEXT) for path in sidecars if os.path.realpath(path) in named]
-    outputs += report.files_for(due) + ([table.file] if table and new else [])
-    check_outputs(outputs, inputs=filter(None, [*photos, arguments.names]))
+    outputs = report.files_for(due) + ([table.file] if table and new else [])
+    _check_files(arguments, photos, outputs, [x.path_for(photo) for x in beside for photo in new])
 
     if count := sum(choice.kept is not None for choice in choices.values()):
         say(f"{count:,} photos have a caption already, and keep it (--overwrite replaces it)")
     if not due:
         return int(library.has_failed)
 
-    captioner = common.load_captioner(arguments, arguments.model, quiet=True)
-    if arguments.text is None:
-        if len(due) >= MANY_PHOTOS and not arguments.int8:
-            say("On a CPU, --int8 is faster, and changes a few captions")
-        results = captioner.caption_each(due, **options)
-    else:
-        results = captioner.explain_each(due, arguments.text)
+    results = _results(arguments, [(photo, choices[photo]) for photo in due], options)
     try:
-        with graphs_as_traced() if len(due) <= FEW_PHOTOS else contextlib.nullcontext():
-            for photo, result in zip(
-                due, progress(results, "Captioning", total=len(due)), strict=True
-            ):
-                choice = choices[photo]
-                if not isinstance(result, InputError) and (
-                    text := choice.to_read(result, arguments.plot)
-                ):
-                    [result] = captioner.explain_each([photo], text)
-                report.add(photo, result, choice, photo in new)
+        for photo, result in zip(due, results, strict=True):
+            report.add(photo, result, choices[photo], photo in new)
     finally:  # also after Ctrl-C, since the next run skips these photos
+        results.close()
         is_saved = not table or table.finish()
         report.name_doubtful_sidecars()
     return int(report.finish() or library.has_failed or not is_saved)
+
+
+def _results(
+    arguments: argparse.Namespace, due: list[tuple[str, Choice]], options: dict
+) -> Generator:
+    """The model's caption of each photo, or its reading of the caption that the photo keeps."""
+    captioner = common.load_captioner(arguments, arguments.model, quiet=True)
+    photos = [photo for photo, _ in due]
+    if arguments.text is None:
+        if len(due) >= MANY_PHOTOS and not arguments.int8:
+            say("On a CPU, --int8 is faster, and changes a few captions")
+        results = captioner.caption_each(photos, **options)
+    else:
+        results = captioner.explain_each(photos, arguments.text)
+    with graphs_as_traced() if len(due) <= FEW_PHOTOS else contextlib.nullcontext():
+        for (photo, choice), result in zip(progress(due, "Captioning"), results, strict=True):
+            text = not isinstance(result, InputError) and choice.to_read(result, arguments.plot)
+            yield from captioner.explain_each([photo], text) if text else [result]
+
+
+def _check_files(
+    arguments: argparse.Namespace, photos: list[str], outputs: list[UserFile], sidecars: list[Path]
+) -> None:
+    """A sidecar that cannot be written costs only its photo, so only a clash stops the run."""
+    named = {os.path.realpath(x) for x in (arguments.csv, arguments.html, arguments.names) if x}
+    clashing = [UserFile(path, TEXT) for path in sidecars if os.path.realpath(path) in named]
+    check_outputs(clashing + outputs, inputs=filter(None, [*photos, arguments.names]))
 
 
 def _check(arguments: argparse.Namespace, options: dict) -> None:
@@ -137,7 +145,7 @@ def _expand(arguments: argparse.Namespace) -> tuple[list[str], list[Path]]:
             photos.append(name)
             continue
         inside, others = find_photos(Path(name))
-        others = [x for x in others if x.suffix.lower() not in (".csv", ".html")]
+        others = [x for x in others if x.suffix.lower() not in (".csv", ".html")]  # as we write
         say_passed_over(others)
         if not (
             inside := [x for x in inside if not (arguments.plot and is_plot(x, arguments.plot))]

@@ -5,6 +5,7 @@ import csv
 import dataclasses
 import io
 import itertools
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -94,7 +95,10 @@ class Sheet:
         )
 
     def _parse(self, lines: list[str], start: int) -> Iterator[Row]:
-        reader = csv.reader(lines[start:], delimiter=self._delimiter, strict=True)
+        is_spaced = f"{self._delimiter} " in lines[start]
+        reader = csv.reader(
+            lines[start:], delimiter=self._delimiter, skipinitialspace=is_spaced, strict=True
+        )
         done, width = start, None
         try:
             for cells in reader:
@@ -133,7 +137,7 @@ def _decoded(path: Path, content: bytes, encoding: str | None) -> tuple[str, str
 
 
 def _column(cell: str) -> str:
-    return cell.strip().strip('"').lower()
+    return re.sub(r"\W+", "_", cell.strip().strip('"').lower())
 
 
 def _line_end(text: str) -> str:

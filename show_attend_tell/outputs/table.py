@@ -125,7 +125,7 @@ class CaptionTable:
         if row is None:
             return None
         text, confidence = sheet.cell(row, "caption").strip(), sheet.cell(row, "confidence")
-        stamp = sheet.cell(row, STAMP) or ("" if confidence else PERSON)
+        stamp = " ".join(sheet.cell(row, STAMP).split()) or ("" if confidence else PERSON)
         # A row that was left blank for us is filled, and one that someone has cleared is not.
         return Found(text, sheet.path, stamp, self._time) if text or stamp != PERSON else None
 

@@ -1,5 +1,6 @@
 """The page of `caption --html`, in headless Chromium as wide as a phone."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -155,3 +156,17 @@ def test_dark_mode_has_light_words_on_a_dark_page(review):
         style = page.locator("body").evaluate(script)
         colours.append([int(colour[4:].split(",")[0]) > 128 for colour in style])
     assert colours == [[False, True], [True, False]]
+
+
+def test_the_download_replaces_a_row_of_the_model_s_and_never_a_person_s(
+    review, cli, doubting, here
+):
+    doubting.text = "=un café"
+    cli("caption", ".", "--csv", "captions.csv")
+    table = Path("captions.csv")
+    table.write_text(table.read_text("utf-8").replace("b.jpg,'=un café", "b.jpg,Older."), "utf-8")
+    os.utime(table, (1, 1))
+    for name in ("a.txt", "b.txt"):
+        Path(name).write_text("Newer.")
+    rows = rows_of(download(review(), here))
+    assert [row["caption"] for row in rows] == ["Newer.", "Older.", "'=un café"]

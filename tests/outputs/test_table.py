@@ -245,3 +245,11 @@ def test_what_a_release_wrote_goes_on_and_is_on_the_page(
     (folder / ("dog.jpg.txt" if "csv" in store else "captions.csv")).unlink()
     assert cli(*command)[0] == 0
     assert 'alt="my zebra"' in (tmp_path / "page.html").read_text("utf-8")
+
+
+def test_spaces_that_an_editor_adds_change_no_caption_and_no_author(cli, model, here):
+    rows = ["Image, Caption, Confidence, Author Stamp", 'b.jpg, "Mine, all mine", ,']
+    rows.append(f"a.jpg,  a new  caption , 0.5,  model\xa0{STAMP} ")
+    (here / "captions.csv").write_text("\n".join(rows), "utf-8")
+    model.text = "newer words"
+    assert cli("caption", "a.jpg", "b.jpg")[1] == "a.jpg: newer words\nb.jpg: Mine, all mine\n"

@@ -170,7 +170,18 @@ const review = (() => {
   // The table
 
   const asText = (cell) => (/^'*[=+\-@\t\r\n]/.test(cell) ? `'${cell}` : cell); // not as a formula
-  const nameOf = (cell) => cell.trim().toLowerCase();
+  const nameOf = (cell) => cell.trim().toLowerCase().replace(/\W+/g, "_");
+
+  // Whether nobody has changed the caption since we wrote it. The checksum is that of authors.py.
+  function fitsStamp(caption, stamp = "") {
+    const text = caption.replace(/^'(?='*[=+\-@])/, "").trim().replace(/\s+/g, " ").normalize();
+    let sum = -1;
+    for (const byte of new TextEncoder().encode(text)) {
+      sum ^= byte;
+      for (let bit = 0; bit < 8; bit++) sum = (sum >>> 1) ^ (sum & 1 ? 0xedb88320 : 0);
+    }
+    return new RegExp(`^(model|copy) ${(~sum >>> 0).toString(16).padStart(8, "0")}`).test(stamp);
+  }
 
   // The rows that the table had stay as they are, with their own columns, unless they are corrected.
   function rowsToSave() {
@@ -187,7 +198,7 @@ const review = (() => {
       const earlier = rowsOf.get(cells.image) ?? [];
       let row = earlier.find((x) => x[place("caption")]?.trim() === cells.caption);
       if (row && !photo.isChanged) continue;
-      row ??= earlier.find((x) => !x[place("caption")] || x[place("author_stamp")]?.startsWith("model"));
+      row ??= earlier.find((x) => !x[place("caption")] || fitsStamp(x[place("caption")], x[place("author_stamp")]));
       if (!row && earlier.length && !photo.isChanged) continue;
       row ??= earlier[0];
       if (!row) rows.push((row = []));

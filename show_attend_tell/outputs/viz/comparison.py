@@ -21,6 +21,7 @@ def write_comparison(
     rows: Sequence[Sequence[str]],
     comparison: Comparison,
     examples: Sequence[Example],
+    verdict: str = "",
 ) -> None:
     def card(index: int) -> str:
         example, lines = examples[index], ""
@@ -48,4 +49,9 @@ def write_comparison(
         for side, indices in comparison.furthest_apart(PHOTOS).items()
         if indices
     }
-    page.write(path, f"A: {names[0]}, and B: {names[1]}", f"<table>{table}</table>", sections)
+    page.write(
+        path,
+        f"A: {names[0]}, and B: {names[1]}",
+        f"<p>{html.escape(verdict)}</p><table>{table}</table>",
+        sections,
+    )

@@ -3,8 +3,10 @@
 import argparse
 import itertools
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..datasets.dataset import CaptionDataset
+from ..datasets.read_options import ReadOptions
 from ..support.progress import say
 from .common import import_tensorflow_quietly
 
@@ -44,22 +46,19 @@ def load_data(arguments: argparse.Namespace) -> CaptionDataset:
 
 def load_rows(arguments: argparse.Namespace) -> list[tuple[str, str]]:
     """Each photo's name with each of its captions, whether or not the photo is there."""
-    from ..datasets.columns import Wishes
-    from ..datasets.loading import load_captions
+    from ..datasets.discovery import CaptionFiles
 
     if arguments.data == "shapes":
         splits = load_data(arguments).splits.values()
         return [(e.image, caption) for split in splits for e in split for caption in e.captions]
     _prepare_for(arguments.data)
-    wishes = Wishes(arguments.caption_column, arguments.image_column, arguments.split_column)
-    sources, account, skipped = load_captions(
-        arguments.data, arguments.images, arguments.encoding, wishes
-    )
-    say_account(account, [])
-    for message in skipped:
+    columns = arguments.caption_column, arguments.image_column, arguments.split_column
+    images = arguments.images and Path(arguments.images).expanduser()
+    files = CaptionFiles(arguments.data, ReadOptions(*columns, arguments.encoding, images))
+    say_account(files.account, [])
+    for message in files.skipped:
         say(f"Skipped {message}")
-    rows = [row for source in sources for row in source.rows]
-    return [(row.image, caption) for row in rows for caption in row.captions]
+    return [(ref.name, text) for x in files.sources for ref, texts in x.rows for text in texts]
 
 
 def say_account(account: Sequence[str], skipped: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from ..datasets.read_options import ReadOptions
 from ..support.progress import say
 from . import common
 from .data import add_reading_arguments, say_account
@@ -24,14 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..datasets.candidates import match_candidates
+    from ..datasets.candidates import as_examples, match_candidates
     from ..metrics import score
 
     candidates, references = _read_both(arguments)
     for file in (candidates, references):
         say_account(file.account, file.skipped)
-    matched = match_candidates(candidates, references.photos)
-    truths = {i: photo.captions for i, photo in enumerate(references.photos) if photo.captions}
+    photos = as_examples(references)
+    matched = match_candidates(candidates, photos)
+    truths = {i: photo.captions for i, photo in enumerate(photos) if photo.captions}
     guesses = {i: caption for i, caption in matched.items() if i in truths}
     if unusable := len(matched) - len(guesses):
         say(f"Left out {unusable:,} photos with only blank or rejected references")
@@ -47,23 +49,25 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _read_both(arguments: argparse.Namespace) -> tuple[Any, Any]:
     """--image-column may be meant for only one of the two, but one of them must have it."""
-    from ..datasets.candidates import read_candidates, read_references
+    from ..datasets.discovery import CaptionFiles
     from ..datasets.table import NoCaptionsError
 
-    def candidates(image: str | None) -> Any:
-        return read_candidates(
-            arguments.candidates, arguments.encoding, arguments.caption_column, image
-        )
+    def read(path: Path, options: ReadOptions) -> tuple[CaptionFiles, bool]:
+        try:
+            return CaptionFiles(path, options), True
+        except NoCaptionsError:
+            return CaptionFiles(path, options._replace(image_column=None)), False
 
-    def references(image: str | None) -> Any:
-        columns = arguments.reference_column, image, arguments.split_column
-        return read_references(arguments.references, arguments.encoding, columns)
-
-    try:
-        first = candidates(arguments.image_column)
-    except NoCaptionsError:
-        return candidates(None), references(arguments.image_column)
-    try:
-        return first, references(arguments.image_column)
-    except NoCaptionsError:
-        return first, references(None)
+    both = ReadOptions(image_column=arguments.image_column, encoding=arguments.encoding)
+    candidates, has_column = read(
+        arguments.candidates,
+        both._replace(caption_column=arguments.caption_column, use="candidates"),
+    )
+    options = both._replace(
+        caption_column=arguments.reference_column,
+        split_column=arguments.split_column,
+        use="references",
+    )
+    if has_column:
+        return candidates, read(arguments.references, options)[0]
+    return candidates, CaptionFiles(arguments.references, options)

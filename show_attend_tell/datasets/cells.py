@@ -1,32 +1,28 @@
 """What a cell holds: captions, photos, or a list of either."""
 
 import ast
-import contextlib
-import dataclasses
-import functools
 import json
 import re
-import warnings
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from .names import plain_name
-from .photo_names import without_tag
+from .grouping import grouped
+from .names import ANSWERERS, ASKERS, LANGUAGES, REJECTED, plain_name
 from .text.scripts import count_characters, space_characters
 
 MAX_PRINTED_LIST = 200_000  # characters
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 _PRINTED = re.compile(
-    r"""(?:array\()?([\[({][\s\[{]*(?:['"\]]|u'|np\.).*?)(?:,\s*dtype=.*)?""", re.S
+    r"""(?s)\s*(?:array\()?([\[({][\s\[{]*(?:['"\]]|u'|np\.).*?)(?:,\s*dtype=.*)?"""
 )
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _ITEM = re.compile(rf"(?:np\.str_\(({_STRING})\)|({_STRING}))\s*([,:]?)")
+_TAG = re.compile(r"#(?<=..)[\w#-]*$")  # as in "dog.jpg#0"
 _LINK_GAP = re.compile(r", +(?=https?://)")  # as in WooCommerce's list of a product's photos
-_LETTER = re.compile(r"[^\W\d_]")
 
 
-@dataclasses.dataclass(frozen=True, slots=True)
-class NamedPhoto:
+class NamedPhoto(NamedTuple):
     name: str
     folder: str = ""  # if its reader knows where it lies, as for an embedded photo
 
@@ -41,40 +37,35 @@ def escape_cell(text: str) -> str:
 
 
 def unescape_cell(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return text.removeprefix("'") if _FORMULA.match(text) else text
 
 
 def texts_in(cell: Any) -> list[str]:
     """Cameras pad a text with NULs, and exiftool writes "-" for one that is absent."""
-    if isinstance(cell, list):
+    if type(cell) is list:
         return [text for item in cell for text in texts_in(item)]
-    text = cell.strip("\0").strip() if isinstance(cell, str) else ""
+    text = cell.strip("\0").strip() if type(cell) is str else ""
     return [] if text in ("", "-") else [text]
 
 
 def photos_in(cell: Any) -> list[NamedPhoto]:
     """A whole number is a name too."""
-    if isinstance(cell, list):
+    if type(cell) is list:
         return [photo for item in cell for photo in photos_in(item)]
-    if isinstance(cell, NamedPhoto):
+    if type(cell) is NamedPhoto:
         return [cell]
-    if type(cell) is int or (isinstance(cell, float) and cell.is_integer()):
-        return [NamedPhoto(str(int(cell)))]
-    return [NamedPhoto(without_tag(x)) for text in texts_in(cell) for x in _LINK_GAP.split(text)]
+    texts = texts_in(str(cell) if type(cell) is int else cell)
+    return [NamedPhoto(_TAG.sub("", name)) for text in texts for name in _LINK_GAP.split(text)]
 
 
-@functools.lru_cache(4096)
-def is_rejection(name: Any) -> bool:
-    """Whether a field flags captions that are not to be used, as VizWiz's do."""
-    return plain_name(str(name)) in ("isrejected", "isprecanned", "rejected", "precanned")
-
-
-def is_true(cell: Any) -> bool:
-    return str(cell).strip().lower() in ("true", "1", "1.0", "yes")
+def is_rejected(record: dict) -> bool:
+    """Whether a record has a flag that its caption is not to be used, as VizWiz's have."""
+    flags = (record[key] for key in record if plain_name(str(key)) in REJECTED)
+    return any(str(flag).strip().lower() in ("true", "1", "1.0", "yes") for flag in flags)
 
 
 def has_letters(text: str) -> bool:
-    return _LETTER.search(text) is not None
+    return any(map(str.isalpha, text))
 
 
 def is_sentence(text: str) -> bool:
@@ -87,8 +78,32 @@ def is_sentence(text: str) -> bool:
     surplus = count_characters(text) / 2  # about two of these make a word
     pieces = space_characters(text).split()
     words = sum(map(has_letters, pieces)) - surplus
-    tags = len(re.findall("[,;|，、]", text)) + 1
+    tags = len(re.split("[,;|，、]", text))
     return words > 2 and words > (len(pieces) - surplus) / 2 and (tags < 3 or words > 2 * tags)
+
+
+def opened(cell: Any) -> Any:
+    """A printed list as a list, with no rejected items, and apart by language or speaker."""
+    if type(cell) is float and cell.is_integer():  # Excel and pandas keep an id as a float
+        return int(cell)
+    cell = printed_value(cell) if type(cell) is str else cell
+    if type(cell) not in (list, tuple):
+        return cell
+    items = [opened(item) for item in cell if not (type(item) is dict and is_rejected(item))]
+    if not (speaker := _speaker(items)):
+        return items
+    return grouped(
+        (str(item.get(speaker)), {x: item[x] for x in item if x != speaker}) for item in items
+    )
+
+
+def _speaker(items: list) -> Any:
+    """The field that tells a list's records apart by language, or as the sides of a chat."""
+    for key in items[0] if set(map(type, items)) == {dict} else ():
+        first, last = (str(item.get(key)).lower() for item in (items[0], items[-1]))
+        if key in (*LANGUAGES, "role", "from") or (first in ASKERS and last in ANSWERERS):
+            return key
+    return None
 
 
 def printed_value(text: str) -> Any:
@@ -97,14 +112,11 @@ def printed_value(text: str) -> Any:
     >>> printed_value("['A dog.' 'A pet.']"), printed_value("[sic] A dog")
     (['A dog.', 'A pet.'], '[sic] A dog')
     """
-    printed = _PRINTED.fullmatch(text.strip()) if len(text) < MAX_PRINTED_LIST else None
-    if printed is None:
-        return text
-    with contextlib.suppress(ValueError, RecursionError):
-        return json.loads(text)
-    # NumPy prints no commas, and Python would read its strings as one.
-    literal = _ITEM.sub(lambda item: (item[1] or item[2]) + (item[3] or ","), printed[1])
-    failures = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
-    with contextlib.suppress(*failures), warnings.catch_warnings(action="ignore"):
-        return ast.literal_eval(literal)
+    if len(text) < MAX_PRINTED_LIST and (printed := _PRINTED.fullmatch(text)):
+        with suppress(ValueError):
+            return json.loads(text)
+        # NumPy prints no commas, and Python would read its strings as one.
+        literal = _ITEM.sub(lambda item: (item[1] or item[2]) + (item[3] or ","), printed[1])
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError):
+            return ast.literal_eval(literal)
     return text

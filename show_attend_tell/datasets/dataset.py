@@ -1,32 +1,30 @@
 """Photos and their captions, whatever format they came from."""
 
-import collections
-import dataclasses
-import hashlib
 import json
+import re
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
+
+from more_itertools import duplicates_everseen, flatten, unique_everseen
 
 from ..support.errors import InputError
 from ..support.progress import say
 
 SPLITS = ("train", "val", "test")
-_SPLIT_ALIASES = {
-    "training": "train",
-    "restval": "train",
-    "dev": "val",
-    "valid": "val",
-    "validation": "val",
-    "testing": "test",
-}
+_SPLIT_NAMES = re.compile(
+    "(?P<train>train(ing)?|restval)|(?P<val>val|valid(ation)?|dev)|(?P<test>test(ing)?)"
+)
 Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the photo
 
 
 def split_name(name: str) -> str | None:
     """ "train", "val" or "test" for any usual spelling of them."""
-    name = name.strip().lower()
-    return name if name in SPLITS else _SPLIT_ALIASES.get(name)
+    known = _SPLIT_NAMES.fullmatch(name.strip().lower())
+    return known.lastgroup if known else None
 
 
 class Example(NamedTuple):
@@ -36,21 +34,19 @@ class Example(NamedTuple):
     image_id: int | None = None  # COCO's, for its results format
 
 
-def held_out_count(photos: int) -> int:
-    return 0 if photos < 3 else min(max(round(photos / 10), 1), 5000)
-
-
-def shuffled(examples: list[Example], seed: int) -> list[Example]:
-    """In an order that depends on the photos' names, and not on the order of the file's rows."""
+def held_out(examples: list[Example], seed: int) -> dict[str, list[Example]]:
+    """A tenth as val and the rest as train, by the photos' names and not by the rows' order."""
 
     def rank(example: Example) -> tuple[bytes, str]:
         name = example.photo.name if isinstance(example.photo, Path) else example.image
-        return hashlib.sha256(ascii((seed, name)).encode()).digest(), example.image
+        return sha256(ascii((seed, name)).encode()).digest(), example.image
 
-    return sorted(examples, key=rank)
+    order = sorted(examples, key=rank)
+    size = 0 if len(order) < 3 else min(max(round(len(order) / 10), 1), 5000)
+    return {"train": order[size:], "val": order[:size]}
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class CaptionDataset:
     """Examples by split, and an account of what was read and what was left out.
 
@@ -91,41 +87,38 @@ class CaptionDataset:
             name: [e._replace(captions=tuple(map(change, e.captions))) for e in examples]
             for name, examples in self.splits.items()
         }
-        return dataclasses.replace(self, splits=splits)
+        return replace(self, splits=splits)
 
     def with_val(self) -> "CaptionDataset":
         """If there is no val split, a copy with a tenth of train as one: always the same tenth."""
-        train = self.splits.get("train", [])
-        size = held_out_count(len(train))
-        if self.splits.get("val") or not size:
+        parts = held_out(self.splits.get("train", []), seed=0)
+        if self.splits.get("val") or not parts["val"]:
             return self
-        say(f"There is no val split, so {size:,} photos of train are held out as one")
-        order = shuffled(train, seed=0)
-        splits = {**self.splits, "train": order[size:], "val": order[:size]}
-        return dataclasses.replace(self, splits=splits)
+        say(f"There is no val split, so {len(parts['val']):,} photos of train are held out as one")
+        return replace(self, splits=self.splits | parts)
 
     def with_test(self) -> "CaptionDataset":
         """If the splits are by lot, a copy whose train gives up as many photos to test as val has.
 
         Only a large set is loaded so, but a stopped run may have begun on a small one split so.
         """
-        train, size = self.splits.get("train", []), len(self.splits.get("val", []))
-        if not self.split_by_lot or "test" in self.splits or len(train) + size < 10:
-            return self
-        splits = {**self.splits, "train": train[size:], "test": train[:size]}
-        return dataclasses.replace(self, splits=splits)
+        if self.split_by_lot and self.splits.keys() == {"train", "val"}:
+            train, size = self["train"], len(self["val"])
+            if len(train) + size >= 10:
+                return replace(
+                    self, splits=self.splits | {"train": train[size:], "test": train[:size]}
+                )
+        return self
 
     def in_two_splits(self) -> list[str]:
         """Photos that leak from one split into another."""
-        names = {e.photo: e.image for examples in self.splits.values() for e in examples}
-        counts = collections.Counter(
-            photo for examples in self.splits.values() for photo in {e.photo for e in examples}
-        )
-        return sorted(names[photo] for photo, count in counts.items() if count > 1)
+        photo = attrgetter("photo")
+        once_a_split = flatten(unique_everseen(split, photo) for split in self.splits.values())
+        return sorted({example.image for example in duplicates_everseen(once_a_split, photo)})
 
     def fingerprint(self) -> str:
         """A digest of the names and captions that training sees."""
-        digest = hashlib.sha256()
+        digest = sha256()
         for split in ("train", "val"):
             for example in self.splits.get(split, []):
                 digest.update(json.dumps([split, example.image, example.captions]).encode())

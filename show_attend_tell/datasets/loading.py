@@ -2,17 +2,19 @@
 
 from pathlib import Path
 
+from more_itertools import flatten, unique_everseen
+
 from ..support.errors import InputError
 from ..support.files import PathLike
 from ..support.progress import say
-from .columns import Wishes
-from .dataset import SPLITS, CaptionDataset, Example
-from .discovery import Search
-from .photo_finder import locate_photos
-from .readers.tfds import read_tfds
+from .dataset import SPLITS, CaptionDataset, Example, held_out
+from .discovery import CaptionFiles
+from .grouping import grouped
+from .photo_names import parse
+from .read_options import ReadOptions
 from .shapes import make_shapes
 from .source import Source
-from .splits import apply_split_lists, split_by_folder, split_by_lot
+from .splits import split_by_folder
 from .text.scripts import BY_CHARACTER_NOTICE, lack_spaces
 
 LEAST_FOR_TEST = 10  # photos
@@ -40,70 +42,49 @@ def load_dataset(
     """
     if data == "shapes":
         return make_shapes(seed=seed)
-    wishes = Wishes(caption_column, image_column, split_column)
-    sources, account, skipped = load_captions(data, images, encoding, wishes)
-    groups, missing = _examples(sources, Path(data).expanduser(), _photo_folder(images))
+    folder = Path(images).expanduser() if images else None
+    options = ReadOptions(caption_column, image_column, split_column, encoding, folder)
+    files = CaptionFiles(data, options)
+    if lack_spaces(flatten(texts for source in files.sources for _, texts in source.rows)):
+        say(BY_CHARACTER_NOTICE)
+    groups, missing = _examples(files.sources)
     unsplit = groups.pop(None, [])
     if by_folder := split_by_folder(unsplit):
-        account.append("The splits are those of the photos' folders")
-    parts = by_folder or ({"train": unsplit} if groups else split_by_lot(unsplit, seed))
+        files.account.append("The splits are those of the photos' folders")
+    by_lot = not (by_folder or groups)
+    parts = by_folder or (held_out(unsplit, seed) if by_lot else {"train": unsplit})
     splits = {x: members for x in SPLITS if (members := groups.get(x, []) + parts.get(x, []))}
-    notes = missing, tuple(skipped), tuple(account)
-    dataset = CaptionDataset(splits, sources[0].table.format, *notes, not (by_folder or groups))
+    notes = tuple(unique_everseen(missing)), tuple(files.skipped), tuple(files.account)
+    dataset = CaptionDataset(splits, files.sources[0].table.format, *notes, by_lot)
     return dataset.with_test() if len(unsplit) >= LEAST_FOR_TEST else dataset
 
 
-def load_captions(
-    data: PathLike, images: PathLike | None, encoding: str | None, wishes: Wishes
-) -> tuple[list[Source], list[str], list[str]]:
-    """The captions before any photo is looked for, an account of them, and what was skipped."""
-    passed_over: list[str] = []
-    if isinstance(data, str) and data.startswith("tfds:"):
-        sources = [Source(read_tfds(data.removeprefix("tfds:")), wishes)]
-    else:
-        path = Path(data).expanduser()
-        sources, passed_over = Search(path, wishes, encoding, _photo_folder(images)).run()
-    account = [f"Read {source.describe()}" for source in sources]
-    for source in sources:
-        for notice in source.table.notices:
-            say(notice)
-        if wishes.use == "data" and not any(row.split for row in source.rows):
-            for path in apply_split_lists(source):
-                account.append(f"Read {path}: the photos of a split")
-                passed_over = [cause for cause in passed_over if not cause.startswith(f"{path}:")]
-    captions = (caption for x in sources for row in x.rows for caption in row.captions)
-    if wishes.use == "data" and lack_spaces(captions):
-        say(BY_CHARACTER_NOTICE)
-    account += [f"Passed over {cause}" for cause in passed_over]
-    return sources, account, [line for x in sources for line in x.table.faults + x.table.skipped]
-
-
-def _photo_folder(images: PathLike | None) -> Path | None:
-    folder = None if images is None else Path(images).expanduser()
-    if folder and not folder.is_dir():
-        raise InputError(f"{images}: there is no such folder of photos")
-    return folder
-
-
-def _examples(
-    sources: list[Source], data: Path, images: Path | None
-) -> tuple[dict[str | None, list[Example]], tuple[str, ...]]:
+def _examples(sources: list[Source]) -> tuple[dict, list[str]]:
     """The examples of each split, and the names of the photos that were not found."""
-    located = list(locate_photos(sources, data, images))
-    owned = {(row.split, found.photo) for row, found in located if found and not found.in_split}
-    groups: dict[str | None, dict[Path, Example]] = {}
+    # A lost photo is not replaced by another row's: val's 1.jpg by train's, or 1.jpg by 01.jpg.
+    claims = grouped((x.photos[0], x[1:]) for source in sources for x in source.matches.values())
+    examples: dict[tuple, Example] = {}
     missing, borrowed = [], []
-    for row, found in located:
-        # val's 1.jpg is not train's 1.jpg. Karpathy's test photos, though, do lie in val2014/.
-        if found is None or (found.in_split and (found.in_split, found.photo) in owned):
-            missing.append(row.image)
-            continue
-        if found.in_split:
-            borrowed.append(f"{row.split}'s {row.image} is {found.photo}")
-        group = groups.setdefault(row.split, {})
-        image_id = row.image_id if isinstance(row.image_id, int) else None
-        example = group.get(found.photo) or Example(row.image, found.photo, (), image_id)
-        group[found.photo] = example._replace(captions=(*example.captions, *row.captions))
+    for source in sources:
+        for ref, captions in filter(all, source.rows):
+            name, _, split, image_id = ref
+            match = source.matches.get(ref)
+            if not match or match[1:] > min(claims[match.photos[0]]):
+                missing.append(name)
+                continue
+            photo, *others = match.photos
+            if not all(map(photo.samefile, others)):
+                raise InputError(
+                    f"{source.table}: {name} could be {photo} or {others[-1]}. Put the folder in "
+                    "the name, or give --images"
+                )
+            new = Example(name, photo, (), image_id if type(image_id) is int else None)
+            known = examples.get((split, photo), new)
+            if not parse(known.image).agrees_with(parse(name)):
+                raise InputError(f"{source.table}: {known.image} and {name} both lead to {photo}")
+            if match.is_in_other_split and known is new:
+                borrowed.append(f"{split}'s {name} is {photo}")
+            examples[split, photo] = known._replace(captions=(*known.captions, *captions))
     if borrowed:
         say(f"{len(borrowed):,} photos were found only in another split's folder: {borrowed[0]}")
-    return {split: list(x.values()) for split, x in groups.items()}, tuple(dict.fromkeys(missing))
+    return grouped((split, example) for (split, _), example in examples.items()), missing

@@ -1,14 +1,14 @@
 """Captions that are written in HTML, as a shop's descriptions are."""
 
-import html
 import re
+from html import unescape
 
 from bs4 import BeautifulSoup
 
 _BLOCKS = "p|br|div|ul|ol|li|dl|dt|dd|h[1-6]|hr|table|tr|td|th|blockquote|section"
-_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS})\b", re.IGNORECASE)
+_BLOCK_TAG = re.compile(rf"(?i)</?(?:{_BLOCKS})\b")
 # An inline tag counts only where it is closed, since "<b>" alone may be a model's own token.
-_TAG = re.compile(rf"<(?:(?:{_BLOCKS}|img|meta)\b|/[a-z]|!--)[^<>]*>", re.I)
+_TAG = re.compile(rf"(?i)<(?:(?:{_BLOCKS}|img|meta)\b|/[a-z]|!--)[^<>]*>")
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[\da-fA-F]{1,6});")
 
 
@@ -19,12 +19,6 @@ def without_html(caption: str) -> str:
     ('A red & white cup On a tray', '1 <b>')
     """
     if not _TAG.search(caption):
-        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), caption).strip()
+        return _ENTITY.sub(lambda entity: unescape(entity[0]), caption).strip()
     page = BeautifulSoup(_BLOCK_TAG.sub(r" \g<0>", caption.replace("<![", "<!")), "html.parser")
     return " ".join(page.get_text().split())
-
-
-def html_notice(captions: list[str]) -> str | None:
-    """None for a stray "&amp;" in a published set, whose scores must stay comparable."""
-    count = sum(without_html(x) != x for x in captions if "<" in x or "&" in x)
-    return f"HTML tags are dropped from {count:,} captions" if count > len(captions) / 100 else None

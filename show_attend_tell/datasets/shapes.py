@@ -1,6 +1,8 @@
 """`shapes`: generated pictures in which it is known where every word should look."""
 
-import io
+from collections import defaultdict
+from io import BytesIO
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -31,13 +33,13 @@ class Shape(NamedTuple):
 def scene(split: str, index: int, seed: int = 0) -> list[Shape]:
     """The shapes of one picture, from left to right."""
     random = np.random.default_rng([seed, list(SPLIT_SIZES).index(split), index])
-    count = int(random.integers(1, 4))
+    count = random.integers(1, 4)
     while True:
         centres = random.integers(RADIUS + 1, SIZE - RADIUS - 1, (count, 2))
         centres = centres[np.argsort(centres[:, 0])]
-        gaps = np.abs(centres[:, None] - centres).max(-1)[np.triu_indices(count, 1)]
         # Shapes do not touch, and there is no doubt which of two is on the left.
-        apart = (gaps > 2 * RADIUS + 2).all() and (np.diff(centres[:, 0]) > RADIUS).all()
+        gaps = (abs(b - a) for a, b in combinations(centres, 2))
+        apart = all(gap[0] > RADIUS and max(gap) > 2 * RADIUS + 2 for gap in gaps)
         # A layout belongs to one split, so that no picture can turn up in two.
         if apart and {0: "val", 1: "test"}.get(centres.sum() % 7, "train") == split:
             break
@@ -52,39 +54,33 @@ def draw(shapes: list[Shape]) -> bytes:
     image = Image.new("RGB", (SIZE, SIZE))
     pen, r = ImageDraw.Draw(image), RADIUS
     for color, kind, x, y in shapes:
-        fill = COLORS[color]
+        fill, box = COLORS[color], (x - r, y - r, x + r, y + r)
         if kind == "circle":
-            pen.ellipse((x - r, y - r, x + r, y + r), outline=fill, width=r // 2)
+            pen.ellipse(box, outline=fill, width=r // 2)
         elif kind == "square":
-            pen.rectangle((x - r, y - r, x + r, y + r), fill)
+            pen.rectangle(box, fill)
         elif kind == "triangle":
             pen.polygon([(x, y - r), (x + r, y + r), (x - r, y + r)], fill)
         else:
             pen.rectangle((x - r, y - r // 4, x + r, y + r // 4), fill)
             pen.rectangle((x - r // 4, y - r, x + r // 4, y + r), fill)
-    file = io.BytesIO()
+    file = BytesIO()
     image.save(file, "PNG", compress_level=1)
     return file.getvalue()
 
 
-def describe(shapes: list[Shape]) -> str:
-    return " and ".join(f"a {shape.color} {shape.kind}" for shape in shapes)
-
-
 def make_shapes(sizes: dict[str, int] = SPLIT_SIZES, seed: int = 0) -> CaptionDataset:
     """Pictures of one to three shapes, captioned like "a red circle and a blue square"."""
-    splits = {}
+    splits = defaultdict(list)
     for split, size in sizes.items():
-        scenes = (scene(split, index, seed) for index in range(size))
-        splits[split] = [
-            Example(f"{split}-{index}.png", draw(shapes), (describe(shapes),))
-            for index, shapes in enumerate(scenes)
-        ]
-    return CaptionDataset(splits, "shapes")
+        for index in range(size):
+            shapes = scene(split, index, seed)
+            caption = " and ".join(f"a {shape.color} {shape.kind}" for shape in shapes)
+            splits[split].append(Example(f"{split}-{index}.png", draw(shapes), (caption,)))
+    return CaptionDataset(dict(splits), "shapes")
 
 
 def looks_at(alpha: np.ndarray, shape: Shape) -> bool:
     """Whether the centre of the cell where α (rows, columns) peaks is within the shape's box."""
-    row, column = np.unravel_index(np.argmax(alpha), alpha.shape)
-    x, y = (column + 0.5) * SIZE / alpha.shape[1], (row + 0.5) * SIZE / alpha.shape[0]
-    return bool(max(abs(x - shape.x), abs(y - shape.y)) <= RADIUS)
+    centre = (np.argwhere(alpha == alpha.max())[0] + 0.5) * SIZE / alpha.shape
+    return bool(abs(centre - (shape.y, shape.x)).max() <= RADIUS)

@@ -1,66 +1,43 @@
-"""Splits that no column gives: from lists of photos, from their folders, or by lot."""
+"""Splits that no column gives: from lists of photos, or from their folders."""
 
-import os
 import re
-from collections.abc import Iterator
+from os import fsdecode
 from pathlib import Path
 
-from .dataset import Example, held_out_count, shuffled, split_name
+from more_itertools import ilen, longest_common_prefix, map_reduce
+
+from .dataset import Example, split_name
+from .grouping import grouped
 from .names import split_of_folder
-from .photo_names import NameIndex, is_photo_name
+from .photo_names import EXTENSION, NameIndex
 from .readers.text import read_text
 from .source import Source
 
-_SPLIT_LIST = re.compile(r"(?:flickr_?\d+k\.)?(train|dev|val|test)(?:_?images)?\.(?:txt|lst)")
+SPLIT_LIST = re.compile(r"(?i)(?:flickr_?\d+k\.)?(train|dev|val|test)(?:_?images)?\.(?:txt|lst)")
 
 
-def apply_split_lists(source: Source) -> list[Path]:
-    """Take the splits from lists such as Flickr_8k.trainImages.txt. Returns the lists it used."""
-    splits: dict[str, list[str]] = {row.image: [] for row in source.rows}
-    index, used, uncaptioned = NameIndex((image, image) for image in splits), [], []
-    for path, split, lines in _split_lists(source.folder):
-        fits = {x: index.fits(os.path.splitext(x)[0] if is_photo_name(x) else x) for x in lines}
-        if path != source.table.path and any(fits.values()):
-            used.append(path)
-            uncaptioned += [line for line in lines if not fits[line]]
-            for image in {image for images in fits.values() for image in images}:
-                splits[image].append(split)
-    if not used:
-        return []
-    source.rows = [row._replace(split=split) for row in source.rows for split in splits[row.image]]
-    unlisted = [image for image in splits if not splits[image]]
-    faults = {"photos are in none of them": unlisted, "listed photos have no caption": uncaptioned}
-    for fault, photos in faults.items():
-        if photos:
-            where = f"{source.table}, against the split lists beside it"
-            source.table.skipped.append(f"{where}: {len(photos):,} {fault}, such as {photos[0]}")
-    return used
-
-
-def _split_lists(folder: Path) -> Iterator[tuple[Path, str, list[str]]]:
-    for name in sorted(os.listdir(folder)):
-        if match := _SPLIT_LIST.fullmatch(name.lower()):
-            lines = sorted({line.strip() for line in read_text(folder / name).split("\n")} - {""})
-            if all(is_photo_name(line) or not re.search(r"[\s,;|]", line) for line in lines):
-                yield folder / name, split_name(match[1]) or "", lines
+def apply_split_lists(source: Source) -> None:
+    """If it has no splits, take them from lists beside it, such as Flickr_8k.trainImages.txt."""
+    table, refs = source.table, dict(source.rows)
+    if any(ref.split for ref in refs):
+        return
+    index, listed = NameIndex((ref.name, ref) for ref in refs), []
+    for path in sorted(table.folder.iterdir()):
+        if match := SPLIT_LIST.fullmatch(path.name):
+            names = re.sub(rf"(?im){EXTENSION} *$", "", read_text(path)).split("\n")
+            if found := {ref for name in names for ref in index.fits(name.strip())}:
+                source.account.append(f"{path}: the photos of a split")
+                listed += [(ref, ref._replace(split=split_name(match[1]))) for ref in found]
+    if splits := grouped(listed):
+        source.rows = [(new, texts) for ref, texts in source.rows for new in splits.get(ref, [])]
+        if unlisted := [ref.name for ref in refs if ref not in splits]:
+            cause = f"{len(unlisted):,} photos are in no split's list, such as {unlisted[0]}"
+            table.skipped.append(f"{table}: {cause}")
 
 
 def split_by_folder(examples: list[Example]) -> dict[str, list[Example]] | None:
     """The splits that the photos' folders name, if they name several. Other folders join train."""
-    folders = [os.path.dirname(os.fsdecode(example.photo)) for example in examples]
-    if len({Path(folder).anchor for folder in set(folders)}) != 1:  # none, or on several drives
-        return None
-    shared = len(Path(os.path.commonpath(set(folders))).parts)
-    named = {
-        folder: next(filter(None, map(split_of_folder, Path(folder).parts[shared:])), "train")
-        for folder in set(folders)
-    }
-    splits: dict[str, list[Example]] = {}
-    for example, folder in zip(examples, folders, strict=True):
-        splits.setdefault(named[folder], []).append(example)
+    folders = {example: Path(fsdecode(example.photo)).parent.parts for example in examples}
+    shared = ilen(longest_common_prefix(folders.values()))
+    splits = map_reduce(examples, lambda x: split_of_folder(*folders[x][shared:]) or "train")
     return splits if len(splits) > 1 else None
-
-
-def split_by_lot(examples: list[Example], seed: int) -> dict[str, list[Example]]:
-    order, size = shuffled(examples, seed), held_out_count(len(examples))
-    return {"val": order[:size], "train": order[size:]}

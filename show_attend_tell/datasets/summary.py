@@ -1,8 +1,9 @@
 """What was understood of a data set, for a look before an hour is spent on it."""
 
+from statistics import fmean
 from typing import Any
 
-import numpy as np
+from more_itertools import flatten
 
 from .dataset import CaptionDataset
 from .text.vocabulary import Vocabulary
@@ -11,17 +12,16 @@ from .text.vocabulary import Vocabulary
 def summarize(data: CaptionDataset) -> dict[str, Any]:
     vocabulary = Vocabulary.build(data.captions("train") if "train" in data.splits else [])
     splits = {}
-    for name, examples in data.splits.items():
-        lengths, known = [], 0
-        for words in map(vocabulary.tokenize, data.captions(name)):
-            lengths.append(len(words))
-            known += sum(word in vocabulary for word in words)
+    for name in data.splits:
+        captions = list(map(vocabulary.tokenize, data.captions(name)))
+        lengths = list(map(len, captions))
+        known = sum(word in vocabulary for word in flatten(captions))
         splits[name] = {
-            "images": len(examples),
+            "images": len(data[name]),
             "captions": len(lengths),
             "words": {
                 "min": min(lengths),
-                "mean": round(float(np.mean(lengths)), 1),
+                "mean": round(fmean(lengths), 1),
                 "max": max(lengths),
             },
             "vocabulary_coverage": round(known / max(sum(lengths), 1), 4),

@@ -1,22 +1,24 @@
 """Caption metrics, equal to coco-caption's and on its scale (0.25, not 25)."""
 
-import itertools
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
-from ..datasets.text.markers import markers_notice
+from more_itertools import collapse
+
+from ..datasets.text.markers import without_markers
 from ..datasets.text.scripts import BY_CHARACTER_NOTICE
 from ..support.errors import InputError
 from ..support.progress import say
-from . import meteor as meteor_program
+from .meteor import meteor_score
 from .scoring import Scores
 
-__all__ = ["score"]
+Captions = Mapping[Any, str | Sequence[str]]
 
 
 def score(
-    candidates: Mapping[Any, str | Sequence[str]],
-    references: Mapping[Any, str | Sequence[str]],
+    candidates: Captions,
+    references: Captions,
     *,
     meteor: bool = False,
 ) -> dict[str, float]:
@@ -31,16 +33,16 @@ def score(
         raise InputError("there are no candidate captions to score")
     guesses, truths = [], []
     for photo, candidate in candidates.items():
-        given, known = _as_list(candidate), _as_list(references.get(photo, []))
+        given, known = list(collapse(candidate)), list(collapse(references.get(photo, [])))
         if len(given) != 1:
             raise InputError(f"photo {photo} has {len(given)} candidate captions, and needs one")
         if not known:
             raise InputError(f"photo {photo} has a candidate caption but no references")
-        guesses.append(given[0])
+        guesses += given
         truths.append(known)
     scores = Scores(guesses, truths)
-    if notice := markers_notice(itertools.chain(guesses, *truths)):
-        say(notice)
+    if any(without_markers(caption) != caption for caption in chain(guesses, *truths)):
+        say("Start and end markers are dropped from the captions")
     if scores.by_character:
         say(BY_CHARACTER_NOTICE)
     return summarize(scores, meteor)
@@ -49,9 +51,5 @@ def score(
 def summarize(scores: Scores, meteor: bool) -> dict[str, float]:
     summary = scores.summary()
     if meteor:
-        summary["meteor"] = meteor_program.meteor(scores.candidates, scores.references)
+        summary["meteor"] = meteor_score(scores.candidates, scores.references)
     return summary
-
-
-def _as_list(captions: str | Sequence[str]) -> list[str]:
-    return [captions] if isinstance(captions, str) else list(captions)

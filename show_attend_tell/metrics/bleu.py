@@ -1,43 +1,30 @@
 """Corpus BLEU (Papineni et al. 2002), with coco-caption's conventions."""
 
-import collections
-import functools
-import operator
 from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import ior
 
 import numpy as np
 
-from .ngrams import MAX_N, Sentence, count_ngrams
+from .ngrams import ORDERS, Sentence, count_ngrams
 
 
-def bleu_counts(candidate: Sentence, references: Sequence[Sentence]) -> list[int]:
-    """Matched n-grams (4), all n-grams (4), the length, and the closest reference's length."""
-    return _counts(candidate, references, _most_in_one(references))
+def bleu_counts(candidate: Sentence, references: Sequence[Sentence]) -> np.ndarray:
+    """Matched and all n-grams, for each n. Last, the closest reference's length and its own."""
+    pairs = []
+    for n in ORDERS:
+        own = count_ngrams(candidate, n)
+        most_in_one = reduce(ior, (count_ngrams(reference, n) for reference in references))
+        pairs.append(((own & most_in_one).total(), own.total()))
+    closest = min(sorted(map(len, references)), key=lambda size: abs(size - len(candidate)))
+    return np.array([*pairs, (closest, len(candidate))])
 
 
-def _most_in_one(references: Sequence[Sentence]) -> collections.Counter[tuple]:
-    return functools.reduce(operator.ior, map(count_ngrams, references))
-
-
-def _counts(
-    candidate: Sentence, references: Sequence[Sentence], allowed: collections.Counter[tuple]
-) -> list[int]:
-    matched = [0] * MAX_N
-    for ngram, count in (count_ngrams(candidate) & allowed).items():
-        matched[len(ngram) - 1] += count
-    length = len(candidate)
-    closest = min((abs(len(r) - length), len(r)) for r in references)[1]
-    return [*matched, *(max(length - n, 0) for n in range(MAX_N)), length, closest]
-
-
-def bleu(counts: np.ndarray, brevity_penalty: bool = True) -> np.ndarray:
+def bleu(counts: np.ndarray, brevity_penalty: bool = True) -> list[float]:
     """BLEU-1 to 4 from the sum of `bleu_counts` over a corpus."""
-    matched, total, (length, closest) = counts[:MAX_N], counts[MAX_N:-2], counts[-2:]
-    precisions = (matched + 1e-15) / (total + 1e-9)
-    scores = np.cumprod(precisions) ** (1 / np.arange(1, MAX_N + 1))
-    if brevity_penalty and length < closest:
-        scores *= np.exp(1 - closest / max(length, 1e-9))
-    return scores
+    ratios = (counts[:, 0] + 1e-15) / (counts[:, 1] + 1e-9)
+    penalty = np.exp(min(1 - ratios[-1], 0)) if brevity_penalty else 1
+    return (penalty * np.cumprod(ratios[:-1]) ** (1 / np.array(ORDERS))).tolist()
 
 
 def smoothed_bleu(candidates: Iterable[Sentence], references: Sequence[Sentence]) -> list[float]:
@@ -45,5 +32,5 @@ def smoothed_bleu(candidates: Iterable[Sentence], references: Sequence[Sentence]
 
     One is added to the counts from bigrams on, or most single sentences would score 0.
     """
-    added, allowed = np.array([0, 1, 1, 1] * 2 + [0, 0]), _most_in_one(references)
-    return [float(bleu(added + _counts(c, references, allowed))[-1]) for c in candidates]
+    added = np.vstack([0, 1, 1, 1, 0])
+    return [bleu(added + bleu_counts(candidate, references))[-1] for candidate in candidates]

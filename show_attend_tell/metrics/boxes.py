@@ -9,17 +9,15 @@ BLUR = 1.0  # in cells
 LEVEL = 0.2  # of the blurred peak
 
 
-def attention_peak(alpha: np.ndarray) -> tuple[float, float]:
+def attention_peak(alpha: np.ndarray) -> np.ndarray:
     """x and y of the middle of the cell where `alpha` (rows, columns) is highest."""
-    row, column = np.unravel_index(np.argmax(alpha), alpha.shape)
-    return float(column + 0.5) / alpha.shape[1], float(row + 0.5) / alpha.shape[0]
+    return np.flip((np.argwhere(alpha == alpha.max())[0] + 0.5) / alpha.shape)
 
 
 def attention_box(alpha: np.ndarray) -> Box:
     """The box around the bright patch that `alpha`'s peak lies in. One location is its own box."""
     rows, columns = alpha.shape
-    light = alpha.astype(np.float64)
-    peak = np.unravel_index(np.argmax(light), light.shape)
+    light, peak = alpha.astype(float), np.unravel_index(alpha.argmax(), alpha.shape)
     if np.count_nonzero(light) > 1:
         light = gaussian(rows, BLUR) @ light @ gaussian(columns, BLUR).T
     bright, patch = light >= LEVEL * light[peak], np.zeros(light.shape, bool)
@@ -30,19 +28,20 @@ def attention_box(alpha: np.ndarray) -> Box:
     return xs.min() / columns, ys.min() / rows, (xs.max() + 1) / columns, (ys.max() + 1) / rows
 
 
-def contains(box: Box, point: tuple[float, float]) -> bool:
-    return box[0] <= point[0] <= box[2] and box[1] <= point[1] <= box[3]
+def contains(box: Box, x: float, y: float) -> bool:
+    left, top, right, bottom = box
+    return left <= x <= right and top <= y <= bottom
 
 
 def overlap(a: Box, b: Box) -> float:
     """The area of their intersection over that of their union."""
-    shared = _area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
-    return shared / (_area(a) + _area(b) - shared) if shared else 0.0
+    shared = _area(*map(max, a[:2], b[:2]), *map(min, a[2:], b[2:]))
+    return shared and shared / (_area(*a) + _area(*b) - shared)
 
 
-def _area(box: Box) -> float:
-    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
+def _area(left: float, top: float, right: float, bottom: float) -> float:
+    return max(right - left, 0) * max(bottom - top, 0)
 
 
 def _near(size: int) -> np.ndarray:
-    return np.abs(np.arange(size) - np.arange(size)[:, None]) <= 1
+    return np.tri(size, k=1) > np.tri(size, k=-2)

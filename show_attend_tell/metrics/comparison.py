@@ -1,6 +1,7 @@
 """Two sets of captions for the same photos: how far their scores differ, and where."""
 
 from collections.abc import Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -24,21 +25,18 @@ class Comparison:
         self.scores = Scores(a, references), Scores(b, references)
 
     def differences(self) -> dict[str, Difference]:
-        a, b = (scores.summary() for scores in self.scores)
-        intervals = self.scores[1].intervals(minus=self.scores[0])
+        a, b = map(Scores.summary, self.scores)
         return {
-            x: Difference(a[x], b[x], b[x] - a[x], [low, high], _better(low, high))
-            for x, (low, high) in intervals.items()
+            x: Difference(
+                a[x], b[x], b[x] - a[x], [low, high], "b" if low > 0 else "a" if high < 0 else None
+            )
+            for x, (low, high) in self.scores[1].intervals(minus=self.scores[0]).items()
         }
 
     def furthest_apart(self, count: int) -> dict[str, list[int]]:
         """For "a" and for "b", the photos on which its CIDEr-D leads by the most."""
-        lead = self.scores[1].cider_by_photo - self.scores[0].cider_by_photo
+        a, b = (scores.cider_by_photo for scores in self.scores)
         return {
-            side: [int(i) for i in np.argsort(-x, kind="stable")[:count] if x[i] > 0]
-            for side, x in (("a", -lead), ("b", lead))
+            side: nlargest(count, np.flatnonzero(lead > 0).tolist(), key=lead.item)
+            for side, lead in (("a", a - b), ("b", b - a))
         }
-
-
-def _better(low: float, high: float) -> str | None:
-    return "b" if low > 0 else "a" if high < 0 else None

@@ -1,13 +1,11 @@
-import collections
+from collections import Counter
 from collections.abc import Hashable, Sequence
 
+from more_itertools import sliding_window
+
 Sentence = Sequence[Hashable]  # words, or their ids
-MAX_N = 4
+ORDERS = (1, 2, 3, 4)
 
 
-def count_ngrams(sentence: Sentence) -> collections.Counter[tuple]:
-    """Every run of 1 to 4 words."""
-    words = tuple(sentence)
-    return collections.Counter(
-        words[i : i + n] for n in range(1, MAX_N + 1) for i in range(len(words) - n + 1)
-    )
+def count_ngrams(sentence: Sentence, n: int) -> Counter[tuple]:
+    return Counter(sliding_window(sentence, n))

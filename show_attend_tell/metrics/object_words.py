@@ -6,17 +6,19 @@ Its code misses a few names of its own list, above all "bus", which it takes for
 count here.
 """
 
-import functools
+import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
-# Each kind, and then its other names.
+# Each kind, and then its other names. A few plurals that inflect gets wrong are among them.
 _NAMES = """
 person: adult, baby, baker, bicyclist, biker, boy, bride, buyer, caller, camper, chef, child,
     children, cop, cowboy, coworker, doctor, drinker, driver, father, female, foreigner, gentleman,
     girl, grandchild, groom, guy, hunter, kid, lady, male, man, mother, offender, officer,
     passenger, patient, people, pitcher, player, policeman, politician, rider, serviceman, shopper,
     sister, skateboarder, skater, skier, snowboarder, soldier, solider, student, teenager, thief,
-    traveler, trespasser, villager, walker, woman, worker
+    traveler, trespasser, villager, walker, woman, worker,
+    gentlemen, grandchildren, thieves
 bicycle: bike, minibike, trike, unicycle
 car: automobile, cab, coupe, hatchback, jeep, limo, minivan, sedan, suv, taxi, taxicab, van
 motorcycle: moped, motor bike, motor cycle, motorbike, scooter
@@ -109,26 +111,11 @@ hair drier: hairdryer
 toothbrush:
 """
 _NOT_OBJECTS = ("home plate", "train track")
-_ANIMALS = (
-    "animal", "bear", "bird", "cat", "cow", "cub", "dog", "elephant", "giraffe", "horse", "sheep",
-    "zebra",
-)  # fmt: skip
-# Before these, a word only describes: a baby elephant is no person.
-_DESCRIBES = {"baby": _ANIMALS, "adult": _ANIMALS, "passenger": ("jet", "train")}
-_IRREGULAR_ENDINGS = {
-    "man": "men",
-    "child": "children",
-    "person": "people",
-    "goose": "geese",
-    "mouse": "mice",
-    "knife": "knives",
-    "calf": "calves",
-    "thief": "thieves",
-    "buffalo": "buffaloes",
-    "flamingo": "flamingoes",
-}
-
-Phrase = tuple[str, ...]
+# The first of these two words only describes: a baby elephant is no person.
+_DESCRIBES = re.compile(
+    r"(baby|adult) (animal|bear|bird|cat|cow|cub|dog|elephant|giraffe|horse|sheep|zebra)"
+    r"|passenger (jet|train)"
+)
 
 
 def mentions(
@@ -139,42 +126,30 @@ def mentions(
     >>> list(mentions("a baby elephant eats two hot dogs".split()))
     [('elephant', slice(2, 3, None)), ('hot dog', slice(5, 7, None))]
     """
-    kinds, singulars = _kinds_by_name(more), _singulars(more)
+    kinds, singulars = _names(more)
     words, start = [singulars.get(word, word) for word in words], 0
     while start < len(words):
-        ends = range(min(start + 3, len(words)), start, -1)
-        end = next((end for end in ends if tuple(words[start:end]) in kinds), start + 1)
-        kind = kinds.get(tuple(words[start:end]))
-        describes = end < len(words) and words[end] in _DESCRIBES.get(words[start], ())
-        is_toilet_seat = words[start] == "seat" and "toilet" in words
-        if kind and not describes and not is_toilet_seat:
+        phrases = (words[start : start + length] for length in (3, 2))
+        phrase = next((x for x in phrases if " ".join(x) in kinds), [words[start]])
+        kind, end = kinds.get(" ".join(phrase)), start + len(phrase)
+        describes = _DESCRIBES.fullmatch(" ".join(words[start : end + 1]))
+        if kind and not describes and not (phrase == ["seat"] and "toilet" in words):
             yield kind, slice(start, end)
         start = end
 
 
-@functools.cache
-def _kinds_by_name(more: frozenset[str]) -> dict[Phrase, str | None]:
-    pairs: list[tuple[str, str | None]] = [(name, None) for name in _NOT_OBJECTS]
-    for line in _NAMES.replace("\n    ", " ").strip().splitlines():
-        kind, _, others = line.partition(":")
-        pairs += [(name, kind) for name in (kind, *others.split(",")) if name]
-    pairs += [(kind, kind) for kind in sorted(more)]
-    return {tuple(name.split()): kind for name, kind in pairs}
+@cache
+def _names(more: frozenset[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Each name's kind, and each plural's singular. A plural that is a name itself has none."""
+    import inflect  # slow to import
 
-
-@functools.cache
-def _singulars(more: frozenset[str]) -> dict[str, str]:
-    """Of the words that names and rules end in. A plural that is a name itself stays as it is."""
-    names = _kinds_by_name(more)
-    words = [name[-1] for name in names if name] + list(_ANIMALS)
-    pairs = ((plural, word) for word in words for plural in _plurals(word))
-    return {plural: word for plural, word in pairs if (plural,) not in names}
-
-
-def _plurals(word: str) -> Iterator[str]:
-    for ending, plural in _IRREGULAR_ENDINGS.items():
-        if word.endswith(ending):
-            yield word.removesuffix(ending) + plural
-    if word.endswith("y") and word[-2:-1] not in "aeou":
-        yield word[:-1] + "ies"
-    yield word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+    kinds = dict.fromkeys(_NOT_OBJECTS, "")
+    for entry in re.split(r"\n(?=\w)", _NAMES.strip()):
+        names = re.findall(r"\w[\w ]*", entry)
+        kinds |= dict.fromkeys(names, names[0])
+    kinds |= {kind: kind for kind in more}
+    plural_of = inflect.engine().plural_noun
+    nouns = re.findall(r"(?m)\w+$", "\n".join([*kinds, "animal", "cub"]))
+    return kinds, {
+        x: noun for noun in nouns for x in (plural_of(noun), noun + "s") if x not in kinds
+    }

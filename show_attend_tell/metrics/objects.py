@@ -1,7 +1,8 @@
 """Whether the objects that captions name are there, and whether attention is on them."""
 
-import collections
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def object_scores(photos: Iterable[Photo]) -> dict[str, float]:
     """
     photos = list(photos)
     kinds = frozenset(kind for *_, objects in photos for kind in objects)
-    found: dict[str, list[float]] = collections.defaultdict(list)
+    found: dict = defaultdict(list)
     for words, alphas, references, objects in photos:
         named = list(mentions(words, kinds))
         real = {*objects, *(kind for words in references for kind, _ in mentions(words, kinds))}
@@ -35,13 +36,13 @@ def object_scores(photos: Iterable[Photo]) -> dict[str, float]:
         for kind, place in named:
             if boxes := objects.get(kind):
                 alpha = alphas[place].mean(axis=0)
-                for name, point in (("", attention_peak(alpha)), ("_centre", CENTRE)):
-                    found[f"pointing{name}"].append(any(contains(box, point) for box in boxes))
-                for name, guess in (("", attention_box(alpha)), ("_centre", CENTRAL_BOX)):
-                    found[f"box_iou{name}"].append(max(overlap(box, guess) for box in boxes))
+                own = "", attention_peak(alpha), attention_box(alpha)
+                for name, point, guess in own, ("_centre", CENTRE, CENTRAL_BOX):
+                    found["pointing" + name].append(any(contains(box, *point) for box in boxes))
+                    found["box_iou" + name].append(max(overlap(box, guess) for box in boxes))
     counts = {
         "photos_listed": len(photos),
         "photos_without_person": len(found["invented_person"]),
         "words_with_boxes": len(found["pointing"]),
     }
-    return {name: float(np.mean(values)) for name, values in found.items() if values} | counts
+    return {name: fmean(values) for name, values in found.items() if values} | counts

@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class TrainingError(RuntimeError):
     """Training cannot go on. The run folder keeps its last good state."""
+
+
+def check_limit(count: int, limit: int, what: str, where: str = "it") -> None:
+    if count > limit:
+        raise InputError(f"{where} is past the limit of {limit:,} {what}")

@@ -142,7 +142,7 @@ def csv_of(**columns):
         (
             {"a.json": {x: [{"lang": "de", "text": OTHERS[n]}, {"lang": "en", "text": TEXTS[n]}]
                         for n, x in enumerate(NAMES)}},
-            "'caption.de.text', 'caption.en.text' could each",
+            "'caption.de', 'caption.en' could each",
             {"caption_column": "caption.en"},
         ),
         (
@@ -163,12 +163,12 @@ def csv_of(**columns):
         (
             {"a.csv": "image,text\np0.jpg,Ein Tier steht hier"}
             | {f"p{n}.txt": text for n, text in enumerate(TEXTS)},
-            r"Name one: a\.csv, .*--caption-column sidecars",
+            r"(?s)--caption-column:.*a\.csv.*captions from 'sidecars'",
             {"caption_column": "sidecars"},
         ),
         (
             {f"en/p{n}.txt": text for n, text in enumerate(TEXTS)} | {"de/p0.txt": OTHERS[0]},
-            "--caption-column de.*--caption-column en",
+            "(?s)--caption-column:.*captions from 'de'.*captions from 'en'",
             {"caption_column": "en"},
         ),
         (
@@ -176,7 +176,7 @@ def csv_of(**columns):
                 de=[["image", "Text"], [NAMES[0], OTHERS[0]]],
                 en=[["image", "caption"], *zip(NAMES, TEXTS, strict=True)],
             )},
-            "the sheet 'de' of a.xlsx.*the sheet 'en'",
+            r"(?s)a\.xlsx \(de\).*a\.xlsx \(en\)",
             {"caption_column": "caption"},
         ),
     ],
@@ -191,7 +191,7 @@ def test_two_readings_are_refused_until_a_flag_settles_them(files, message, flag
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"v1.csv": pairs(TEXTS), "v2.csv": pairs(OTHERS)}, r"Name one: v1\.csv, v2\.csv"),
+        ({"v1.csv": pairs(TEXTS), "v2.csv": pairs(OTHERS)}, r"(?s)Name one.*v1\.csv.*v2\.csv"),
         ({"train.csv": pairs(TEXTS), "val.json": '[{"image": '}, r"val\.json, line 1: not valid"),
         (NOISE_FILES[0], "no captions were found"),
         (NOISE_FILES[5], r"results\.json: it has the shape of a model's results"),

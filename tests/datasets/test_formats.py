@@ -12,7 +12,14 @@ from show_attend_tell import InputError
 from show_attend_tell.datasets.cells import escape_cell, unescape_cell
 from show_attend_tell.datasets.readers import parquet, spreadsheet
 from show_attend_tell.datasets.readers.text import read_json
-from tests.datasets.files import captions_by_photo, lay_out, parquet_file, photos, workbook
+from tests.datasets.files import (
+    captions_by_photo,
+    captions_of,
+    lay_out,
+    parquet_file,
+    photos,
+    workbook,
+)
 from tests.helpers.photos import encoded, small_photo
 
 TEXTS = {"a.jpg": ["A dog runs home"], "b.jpg": ["A cat sits, and waits"]}
@@ -37,6 +44,24 @@ def test_ids_that_are_words_are_told_by_the_photos_wherever_those_are(tmp_path):
     data = sat.load_dataset(tmp_path / "text" / "val.txt", tmp_path / "far")
     expected = {"far/dog.jpg": ["A dog runs home"], "far/cat.jpg": ["A cat sits"]}
     assert captions_by_photo(data, tmp_path) == {"val": expected}
+
+
+def test_json_of_one_record_or_with_a_photo_called_train(tmp_path):
+    turns = [{"role": "user", "content": "What is in it?"}, {"role": "gpt", "content": "A red bus"}]
+    files = {
+        "one/val.json": {"images": ["a.jpg"], "messages": turns},
+        "two/val.json": {"train": ["A train stands still"], "bus": ["A bus drives off"]},
+    }
+    lay_out(tmp_path, files | photos("one/a.jpg two/train.jpg two/bus.jpg"))
+    assert captions_of(sat.load_dataset(tmp_path / "one")) == {"a.jpg": ["A red bus"]}
+    assert list(captions_of(sat.load_dataset(tmp_path / "two"))) == ["train.jpg", "bus.jpg"]
+
+
+def test_a_broken_line_among_ids_is_no_photo(tmp_path):
+    lines = "1 A dog runs\n2 A cat sits\nvery still indeed\n3 A hen pecks\n4 A cow stands"
+    data = sat.load_dataset(lay_out(tmp_path, photos("1.jpg 2.jpg 3.jpg 4.jpg") | {"a.txt": lines}))
+    assert not data.missing
+    assert "line 3: 'very still indeed' names no photo" in data.skipped[0]
 
 
 def test_sheets_may_be_splits_and_ids_may_be_numbers(tmp_path):

@@ -28,10 +28,10 @@ def test_what_is_passed_over_is_counted_and_named(tmp_path, monkeypatch, capsys)
     assert list(map(str, found)) == ["a.HIF", "scan"]
     say_passed_over(others)
     assert capsys.readouterr().err.splitlines() == [
+        "Passed over 3 (hidden), not read as photos: .d.jpg, @eaDir, .old",
         "Passed over 1 (.jxl), not read as photos: b.jxl",
         "Passed over 7 (.cr3), not read as photos: "
         "raw/0.CR3, raw/1.CR3, raw/2.CR3, raw/3.CR3, raw/4.CR3, ...",
-        "Passed over 3 (hidden), not read as photos: .d.jpg, .old, @eaDir",
     ]
 
 

@@ -98,8 +98,9 @@ def test_photos_are_never_paired_by_guess(tmp_path):
         sat.load_dataset(tmp_path / "y.csv")
     data = sat.load_dataset(tmp_path / "y.csv", images=tmp_path / "dogs")
     assert photos_of(data, tmp_path) == {"train": ["dogs/1.jpg"]}
-    with pytest.raises(InputError, match=r"Name one: x\.csv, y\.csv"):
-        sat.load_dataset(tmp_path)
+    lay_out(tmp_path, {"z.csv": "cats/2.jpg,A cat\ndogs/2.jpg,A dog", "images/2.jpg": ""})
+    with pytest.raises(InputError, match=r"cats/2\.jpg and dogs/2\.jpg both lead to"):
+        sat.load_dataset(tmp_path / "z.csv")
 
 
 def test_the_split_is_by_photo_seeded_and_independent_of_row_order(tmp_path):

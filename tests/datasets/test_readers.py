@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from show_attend_tell import InputError
-from show_attend_tell.datasets.columns import Wishes
-from show_attend_tell.datasets.loading import load_captions
+from show_attend_tell.datasets.discovery import CaptionFiles
+from show_attend_tell.datasets.read_options import ReadOptions
 
 ROWS = [("a.jpg", "A dog runs, fast."), ("a.jpg", "Un café à Noël"), ("b c.png", 'A "red" cat')]
 ONE, TWO, THREE = (caption for _, caption in ROWS)
@@ -81,8 +81,8 @@ def read(tmp_path_factory):
 
     def rows(content, encoding=None):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        [source], _, _ = load_captions(path, None, encoding, Wishes())
-        return [(row.image, caption) for row in source.rows for caption in row.captions]
+        [source] = CaptionFiles(path, ReadOptions(encoding=encoding)).sources
+        return [(photo.name, caption) for photo, captions in source.rows for caption in captions]
 
     return rows
 
@@ -142,6 +142,11 @@ def test_damage_gives_rows_or_a_message_and_never_a_crash(read, text, start, len
     assert outcome
 
 
+def test_a_comma_before_a_space_stays_in_its_own_cell(read):
+    rows = read("image,caption,by\na.jpg,A cat, asleep,Jo\nb.jpg,A dog,Smith, Jo")
+    assert rows == [("a.jpg", "A cat, asleep"), ("b.jpg", "A dog")]
+
+
 def test_a_quotation_mark_swallows_no_row(read):
     assert read('a.jpg#0\t" Stop , he says\nb.jpg#0\tA 12 "\n') == [
         ("a.jpg", '" Stop , he says'),
@@ -185,7 +190,6 @@ def test_an_encoding_that_does_not_fit_is_refused(read, encoding):
         ("image,caption\na.jpg,A dog\n,A pet\nb.jpg,A cat", "line 3: 'A pet' names no photo"),
         ('image,caption\na.jpg,"A dog\nb.jpg,A cat"\n', "line 2: a cell opens with"),
         ("image,caption,by\na.jpg,A cat,Jo S\nb.jpg,A dog,big,Jo S", "line 3: there are 4 cells"),
-        ("image,caption,by\na.jpg,A cat,Jo\nb.jpg,A dog,Smith, Jo", "line 3: there are 4 cells"),
         ("image,caption,split\na.jpg,A dog,holdout", "line 2: the split is 'holdout'"),
         ('{"image": "a.jpg", "text": "x"}\n{"image": ', "line 2: not valid JSON"),
         ('{"a.jpg": "x", "a.jpg": "y"}', "the key 'a.jpg' is there twice"),
@@ -196,8 +200,8 @@ def test_an_encoding_that_does_not_fit_is_refused(read, encoding):
         (b"PK\x03\x04", "an archive that was not unpacked"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
         (b"PAR1\x15\x04", "this Parquet file cannot be read"),
-        pytest.param("[" * 100_000, "nested past the limit", id="nesting"),
-        pytest.param(f'[{{"a": {"[" * 400}{"]" * 400}}}]', "nested past the limit", id="field"),
+        pytest.param("[" * 100_000, "nested too deeply", id="nesting"),
+        pytest.param(f'[{{"a": {"[" * 800}{"]" * 800}}}]', "nested too deeply", id="field"),
         pytest.param("a.jpg," + "x " * 20_000, "past the limit of 20,000", id="length"),
     ],
 )

@@ -44,7 +44,7 @@ def test_short_captions_in_a_list_named_for_them_leave_a_doubt_beside_notes(load
     records = [
         {"image": x, "caption": [{"sentence": f"{x[0]} pet"}], "notes": y} for x, y in PAIRS.items()
     ]
-    with pytest.raises(InputError, match=r"'caption.sentence', 'notes' could each"):
+    with pytest.raises(InputError, match=r"'caption', 'notes' could each"):
         load(records)
 
 

@@ -94,9 +94,12 @@ def test_a_library_s_files_displace_no_other_captions(library, captions, tmp_pat
         ({"a.xmp": xmp()}, "no captions were found"),
         ({"a.json": {"title": "a.jpg", "taken": "1 Nov 2023"}}, "--caption-column.*'taken'"),
         ({"a.jpg.json": takeout("a.jpg", ""), "b.json": takeout("bb.jpg", "")}, "no captions were"),
-        ({"a.xmp": sidecar(A), "a.json": takeout("a.jpg", B)}, "description.*--caption-column xmp"),
+        ({"a.xmp": sidecar(A), "a.json": takeout("a.jpg", B)}, "(?s)'description'.*'xmp'"),
         ({"a.json": takeout("a.jpg", "") | {"people": [{"name": "Jo Ann Smith"}]}}, "no captions"),
-        ({"a.json": {"shapes": [{"description": "the left ear"}]}}, "It has: 'shapes.description'"),
+        (
+            {"a.json": {"shapes": [{"description": "the left ear"}]}},
+            "It has: .*'shapes.description'",
+        ),
     ],
     ids=range(8),
 )

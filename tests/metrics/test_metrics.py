@@ -11,7 +11,9 @@ from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 import show_attend_tell as sat
-from show_attend_tell.datasets.candidates import read_references
+from show_attend_tell.datasets.candidates import as_examples
+from show_attend_tell.datasets.discovery import CaptionFiles
+from show_attend_tell.datasets.read_options import ReadOptions
 from show_attend_tell.metrics.scoring import Scores
 
 needs_java = pytest.mark.skipif(not shutil.which("java"), reason="pycocoevalcap needs Java")
@@ -81,7 +83,8 @@ def test_the_stored_coco_caption_scores(shared, cli):
     ],
 )
 def test_raw_captions_score_as_in_the_whole_pipeline(shared, name):
-    photos = [photo.captions for photo in read_references(shared / name).photos[:1500]]
+    files = CaptionFiles(shared / name, ReadOptions(use="references"))
+    photos = [photo.captions for photo in as_examples(files)[:1500]]
     corpus = [
         {i: photo[part] for i, photo in enumerate(photos)} for part in (slice(1), slice(1, 9))
     ]

@@ -1,22 +1,24 @@
 """A photo's own colours → sRGB, in which the encoders were trained."""
 
-import functools
-import io
+import re
+from functools import lru_cache
+from io import BytesIO
 
-import imagecodecs
 import numpy as np
-from PIL import ExifTags, Image, ImageCms
+from imagecodecs import cms_profile
+from PIL import Image
+from PIL.ImageCms import ImageCmsTransform, PyCMSError, buildTransform, createProfile
 
 # The x and y of white, red, green and blue. The numbers are those of ITU-T H.273.
 _SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
-_ADOBE_RGB = (0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 _PRIMARIES = {
     9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),  # BT.2020
     12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),  # Display P3
 }
-_CURVES: dict[int | None, str | float] = {8: 1.0, 16: "PQ", 18: "HLG"}
+_CURVES: dict = {8: 1.0, 16: "PQ", 18: "HLG"}
+# Cameras embed no profile for Adobe RGB. EXIF's InteropIndex is then R03, in either byte order.
+_ADOBE_RGB = re.compile(rb"\x02\0\x04\0\0\0R03\0|\0\x02\0\0\0\x04R03\0")
 SAME_WITHIN = 3  # levels of 255, on average. The profiles that mean sRGB differ by less
-KNEE = 0.75  # of the light of white paper. From here, HDR's highlights are pressed together
 
 
 def in_srgb(image: Image.Image) -> Image.Image:
@@ -26,7 +28,7 @@ def in_srgb(image: Image.Image) -> Image.Image:
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def transform_for(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
+def transform_for(image: Image.Image) -> ImageCmsTransform | None:
     """None if it is in sRGB, does not say, or has a broken profile, which browsers ignore too."""
     if not (profile := _profile_of(image)):
         return None
@@ -36,8 +38,8 @@ def transform_for(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
 
 def _profile_of(image: Image.Image) -> bytes | None:
     info = image.info
-    codes = info.get("nclx_profile") or {}
-    curve = _CURVES.get(codes.get("transfer_characteristics"))
+    codes = info.get("nclx_profile")
+    curve = codes and _CURVES.get(codes["transfer_characteristics"])
     if info.get("icc_profile") and not curve:
         return info["icc_profile"]
     if codes:
@@ -45,22 +47,13 @@ def _profile_of(image: Image.Image) -> bytes | None:
     if info.get("gamma") and "srgb" not in info:  # PNG's older way, in which 1/2.2 stands for sRGB
         gamma = round(1 / info["gamma"], 1)
         return _profile(info.get("chromaticity", _SRGB), None if gamma == 2.2 else gamma)
-    if b"R03\0" in info.get("exif", b"") and _interoperability(image) == "R03":  # as cameras say it
-        return _profile(_ADOBE_RGB, 2.2)
-    return None
+    return cms_profile("adobergb") if _ADOBE_RGB.search(info.get("exif") or b"") else None
 
 
-def _interoperability(image: Image.Image) -> str | None:
-    try:
-        return image.getexif().get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex)
-    except (KeyError, SyntaxError, TypeError, ValueError):
-        return None
-
-
-@functools.lru_cache(32)
-def _profile(primaries: tuple[float, ...], curve: str | float | None) -> bytes:
-    light = _light(np.linspace(0, 1, 256), curve).astype(np.float32)
-    return imagecodecs.cms_profile(
+@lru_cache(32)
+def _profile(primaries: tuple, curve: str | float | None) -> bytes:
+    light = _light(np.linspace(0, 1, 256), curve).astype("float32")
+    return cms_profile(
         "rgb", whitepoint=primaries[:2], primaries=primaries[2:], transferfunction=light
     )
 
@@ -78,16 +71,16 @@ def _light(level: np.ndarray, curve: str | float | None) -> np.ndarray:
     else:  # white paper is at the level 0.75
         upper = (np.exp((level - 0.55991073) / 0.17883277) + 0.28466892) / 12
         light = np.where(level <= 0.5, level**2 / 3, upper) / 0.265
-    return np.where(light < KNEE, light, KNEE + (1 - KNEE) * np.tanh((light - KNEE) / (1 - KNEE)))
+    # Highlights are pressed into the last quarter.
+    return np.where(light < 0.75, light, 0.75 + np.tanh(4 * light - 3) / 4)
 
 
-@functools.lru_cache(32)
-def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+@lru_cache(32)
+def _transform(profile: bytes, mode: str) -> ImageCmsTransform | None:
     try:
-        srgb = ImageCms.createProfile("sRGB")
-        transform = ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
-    except ImageCms.PyCMSError:
+        transform = buildTransform(BytesIO(profile), createProfile("sRGB"), mode, "RGB")
+    except PyCMSError:
         return None
     probe = Image.frombytes(mode, (64, 64), np.random.default_rng(0).bytes(64 * 64 * 4))
     change = np.asarray(transform.apply(probe), float) - np.asarray(probe.convert("RGB"))
-    return transform if np.abs(change).mean() > SAME_WITHIN else None
+    return transform if abs(change).mean() > SAME_WITHIN else None

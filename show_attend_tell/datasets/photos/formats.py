@@ -1,13 +1,11 @@
 """Opening a photo by its content, without changing any of Pillow's settings."""
 
-import io
 import re
-import zlib
 from typing import IO
 
 from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
-from PIL.PngImagePlugin import MAX_TEXT_MEMORY, PngImageFile
+from PIL.PngImagePlugin import PngImageFile
 
 from ...support.errors import InputError
 
@@ -34,11 +32,6 @@ _COLOUR_CODES = {
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # any that ends the pixels' data
 
 
-def check_pixels(count: int) -> None:
-    if count > MAX_PIXELS:
-        raise InputError(f"it has more than {MAX_PIXELS:,} pixels, which is the limit")
-
-
 def head_of(file: IO[bytes]) -> bytes:
     file.seek(0)
     head = file.read(65536)
@@ -52,11 +45,13 @@ def format_of(head: bytes) -> str | None:
 
 def open_image(file: IO[bytes]) -> Image.Image:
     """Only the header is read. The caller checks the size, before any pixel is decoded."""
-    head = head_of(file)
-    kind = format_of(head)
+    kind = format_of(head := head_of(file))
     if not kind:
-        unknown = f"not an image in a known format ({', '.join(_SIGNATURES)})"
-        raise InputError(unknown if head else "the file is empty")
+        raise InputError(
+            f"not an image in a known format ({', '.join(_SIGNATURES)})"
+            if head
+            else "the file is empty"
+        )
     if kind == "HEIF":
         try:
             from pillow_heif import HeifImageFile
@@ -78,38 +73,22 @@ def open_image(file: IO[bytes]) -> Image.Image:
     return image
 
 
-def open_mended(file: IO[bytes]) -> Image.Image | None:
-    """A second try at a file that Pillow gave up on, if its pixels may be whole."""
+def mended(file: IO[bytes]) -> bytes | None:
+    """For a second try at a file that Pillow gave up on, if its pixels may be whole."""
     kind = format_of(head_of(file))
     if kind == "PNG":
-        return _without_metadata(file)
+        # Editors pack megabytes of history into one chunk, which is more than Pillow will unpack.
+        chunks = [file.read(8)]
+        while header := file.read(8):
+            body = file.read(int.from_bytes(header[:4]) + 4)
+            if header[4:] not in (b"iTXt", b"zTXt"):
+                chunks += header, body
+        return b"".join(chunks)
     if kind == "JPEG" and not JpegImageFile(file).info.get("progressive"):
-        return _without_trailer(file)
+        # Phones write panoramas with no end marker, and then a clip that stops the decoder. No
+        # marker is added, since the decoder would then fill a cut-off photo with grey.
+        pixels_start = file.tell()
+        file.seek(0)
+        header = file.read(pixels_start)
+        return header + _JPEG_MARKER.split(file.read(), 1)[0] + bytes(8)  # it reads ahead
     return None
-
-
-def _without_trailer(jpeg: IO[bytes]) -> Image.Image:
-    """Phones write panoramas with no end marker, and then a clip that stops the decoder.
-
-    `jpeg` is read as far as its pixels. No end marker is added, since the decoder would then fill
-    a cut-off photo with grey.
-    """
-    start = jpeg.tell()
-    jpeg.seek(0)
-    marker = _JPEG_MARKER.search(content := jpeg.read(), start)
-    whole = content[: marker.start() if marker else None]
-    return JpegImageFile(io.BytesIO(whole + bytes(8)))  # the decoder reads ahead
-
-
-def _without_metadata(png: IO[bytes]) -> Image.Image:
-    """Editors pack megabytes of history into one chunk, which is more than Pillow will unpack."""
-    chunks, profile = [png.read(8)], b""
-    while header := png.read(8):
-        body = png.read(int.from_bytes(header[:4]) + 4)
-        if header[4:] == b"iCCP":
-            profile = zlib.decompressobj().decompress(body[body.index(0) + 2 :], MAX_TEXT_MEMORY)
-        elif header[4:] not in (b"iTXt", b"zTXt"):
-            chunks += header, body
-    image = open_image(io.BytesIO(b"".join(chunks)))
-    image.info["icc_profile"] = profile
-    return image

@@ -3,15 +3,17 @@
 from typing import IO
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from more_itertools import first
+from PIL import Image, ImageOps
+from PIL.ExifTags import Base
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
-from ...support.errors import InputError
+from ...support.errors import InputError, check_limit
 from .colours import in_srgb
-from .formats import check_pixels, open_image
+from .formats import MAX_PIXELS, open_image
 from .levels import from_file
 
-_MODES = {
+_MODES: dict[int, str] = {
     PHOTOMETRIC.MINISWHITE: "L",
     PHOTOMETRIC.MINISBLACK: "L",
     PHOTOMETRIC.RGB: "RGB",
@@ -23,7 +25,7 @@ def read_tiff(file: IO[bytes]) -> Image.Image:
     """Its first page."""
     pages = TiffFile(file).pages
     page = pages.first
-    check_pixels(page.imagewidth * page.imagelength * page.imagedepth)
+    check_limit(page.imagewidth * page.imagelength * page.imagedepth, MAX_PIXELS, "pixels")
     if page.is_reduced and (page.subifds or pages.is_multipage):
         raise InputError("it begins with a thumbnail, as a camera's raw file does. Export a JPEG")
     bits, is_jpeg = page.bitspersample, page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
@@ -48,11 +50,11 @@ def _from_samples(page: TiffPage) -> Image.Image:
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         image = ImageOps.invert(image)
     image.info["icc_profile"] = page.iccprofile
-    extra = next(iter(page.extrasamples), None)
+    extra = first(page.extrasamples, None)
     is_multiplied = extra == EXTRASAMPLE.ASSOCALPHA
     # Inks that are multiplied by their alpha lie on white paper already.
     if bands[count:] and extra != EXTRASAMPLE.UNSPECIFIED and not (is_multiplied and count == 4):
         with_alpha = [*in_srgb(image).split(), bands[count]]
         image = Image.merge("RGBa" if is_multiplied else "RGBA", with_alpha).convert("RGBA")
-    image.getexif()[ExifTags.Base.Orientation] = page.tags.valueof("Orientation", 1)
+    image.getexif()[Base.Orientation] = page.tags.valueof("Orientation", 1)
     return image

@@ -1,47 +1,31 @@
-"""A file as the readers see it: decoded and parsed at most once, and only when one asks."""
+"""A text file as the readers see it: decoded once, and parsed once if it is JSON."""
 
-import functools
 import re
 from pathlib import Path
 from typing import Any
 
+from ..read_options import ReadOptions
 from ..table import NoCaptionsError
-from .text import JSON_START, JsonValue, json_values, read_head, read_text
+from .text import JSON_START, json_values, read_text
 
 SAMPLE_LINES = 200
 
+# Markdown's fence round a pasted file, and the line that tells Excel the separator.
+_WRAPPING = re.compile(r"\A(```|\"?sep=).*|(?<=\n)```\s*\Z")
 _ESCAPED_BYTES = re.compile(r"(?<!\\)\\u00[c-f][\da-f](?:\\u00[89ab][\da-f])+")
 
 
-class File:
-    def __init__(self, path: Path, encoding: str | None = None, images: Path | None = None) -> None:
-        self.path, self._encoding, self.head = path, encoding, read_head(path)
-        self.photo_folder = images or path.parent
-
-    @functools.cached_property
-    def text(self) -> str:
-        text = read_text(self.path, self._encoding)
-        if text.startswith("```"):  # copied with its Markdown fence
-            text = re.sub(r"(?m)^```.*$", "", text)
+class TextFile:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        text = _WRAPPING.sub("", read_text(path, options.encoding))
         if '"creation_timestamp"' in text:  # Instagram and Facebook escape UTF-8's bytes one by one
             text = _ESCAPED_BYTES.sub(_as_utf8, text)
-        if not text or text.isspace():
-            raise NoCaptionsError(f"{self.path}: the file is empty")
-        return text
-
-    @functools.cached_property
-    def lines(self) -> list[str]:
-        return self.text.split("\n")
-
-    @functools.cached_property
-    def json_values(self) -> list[JsonValue]:
-        """Empty if the file is not JSON."""
-        return list(json_values(self.path, self.text)) if JSON_START.match(self.text) else []
-
-    @property
-    def json(self) -> Any:
-        """None unless the file is one JSON value."""
-        return self.json_values[0].value if len(self.json_values) == 1 else None
+        if not text.strip():
+            raise NoCaptionsError(f"{path}: the file is empty")
+        self.path, self.photo_folder = path, options.images or path.parent
+        self.lines = text.split("\n")
+        self.values = list(json_values(path, text)) if JSON_START.match(text) else []  # by line
+        self.json: Any = self.values[0][1] if len(self.values) == 1 else None
 
 
 def _as_utf8(escapes: re.Match) -> str:

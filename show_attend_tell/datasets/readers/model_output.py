@@ -1,36 +1,32 @@
-"""What this program writes: `caption --json`'s lines, and COCO's results format."""
+"""Tables that this program writes: `caption --json`'s lines, and COCO's results format."""
 
-from typing import Any
+import re
 
-from ..table import Table
-from .file import File
+from more_itertools import all_unique
 
-_BESIDE_THE_CAPTION = ("tags", "boxes", "other_samples", "unknown_words", "author")
+from ..table import NoCaptionsError, Table
 
-
-def read_model_output(file: File) -> list[Table]:
-    lines, top = file.json_values, file.json
-    if lines and all(_is_captioned(x.value) or _has_only(x.value, "image", "error") for x in lines):
-        table = Table(file.path, "jsonl", output_of="caption")
-        table.skipped = [table.at(n, x["error"]) for n, x, _ in lines if not _is_captioned(x)]
-        done = {n: x for n, x, _ in lines if _is_captioned(x)}
-        records = [{k: x[k] for k in x if k not in _BESIDE_THE_CAPTION} for x in done.values()]
-        return [table.fill(records, list(done))]
-    if isinstance(top, list) and top and all(_has_only(x, "image_id", "caption") for x in top):
-        captioned = {str(x["image_id"]) for x in top if isinstance(x["caption"], str)}
-        if len(captioned) == len(top):
-            return [Table(file.path, "json", unit="record", output_of="evaluate").fill(top)]
-    return []
+# A log-probability, and not a rating in someone's data. A person's caption and a failure have none.
+_SCORE = re.compile(r"-\d|0$|None")
 
 
-def _is_captioned(record: Any) -> bool:
-    """The score is a log-probability, which tells it from a rating in someone's data."""
-    if not (isinstance(record, dict) and record.keys() >= {"image", "caption", "score"}):
-        return False
-    return record.get("author") == "person" or (
-        isinstance(record["score"], float) and record["score"] <= 0
-    )
-
-
-def _has_only(record: Any, *keys: str) -> bool:
-    return isinstance(record, dict) and record.keys() == set(keys)
+def check_use(table: Table, is_named: bool, is_data: bool) -> None:
+    """A model's captions are no data, and the search of a folder passes over them."""
+    match table.columns:
+        case {"image": _, "caption": _, "score": scores} if table.format == "jsonl" and all(
+            _SCORE.match(str(score)) for score in scores
+        ):
+            if is_data or not is_named:
+                raise NoCaptionsError(
+                    f"{table}: it is the output of `caption --json`, and not data"
+                )
+            errors = zip(table.places, table.columns.get("error", []), strict=False)
+            table.rejected.update(place for place, error in errors if error)
+        case {"image_id": ids, "caption": [str(), *_], **rest} if (
+            table.format == "json" and not rest and all_unique(map(str, ids))
+        ):
+            shape = "it has the shape of a model's results"
+            if not is_named:
+                raise NoCaptionsError(f"{table}: {shape}. To read it, name the file itself")
+            if is_data:  # people's captions come in this shape too
+                table.warn(f"{shape}. Make sure that people wrote or checked it")

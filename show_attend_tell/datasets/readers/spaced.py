@@ -1,40 +1,48 @@
 """On each line a photo's name or id, perhaps with a `#…` tag, then a space and the caption."""
 
 import re
+from functools import lru_cache
+from pathlib import Path
 
-from ..photo_names import PHOTO_ENDING, is_id, is_photo_name, mentions_photo, parse, without_tag
+from more_itertools import all_unique
+
+from ..photo_names import ID, MENTIONS_PHOTO, PHOTO_ENDING, is_photo_name, parse
 from ..table import Table
-from .file import SAMPLE_LINES, File
-from .grid import Line, fill_from_grid
+from .file import SAMPLE_LINES, TextFile
 
 _CAPTION = r":?[ \xa0]+(?![,;|\t ])(.+)"
-_AFTER_NAME = re.compile(rf'\s*([^,;|\t"]{{1,300}}?{PHOTO_ENDING}){_CAPTION}', re.IGNORECASE)
-_AFTER_WORD = re.compile(rf'\s*([^,;|"\s:]+){_CAPTION}')
+_AFTER_NAME = re.compile(rf'(?i)\s*([^,;|\t"]{{1,300}}?{PHOTO_ENDING}){_CAPTION}')
+_AFTER_ID = re.compile(rf"\s*({ID}){_CAPTION}")
+_AFTER_WORD = re.compile(rf'\s*([^,;|"\s:#]+)(?:#\S*)?{_CAPTION}')
 
 
-def read_spaced(file: File) -> list[Table]:
-    sample = [line for line in file.lines[:SAMPLE_LINES] if line.strip() and line[0] != "#"]
-    if any(map(mentions_photo, sample)):
-        pattern, fits = _AFTER_NAME, is_photo_name
-    elif 2 * sum(is_id(line.split()[0].rstrip(":")) for line in sample) > len(sample):
-        pattern, fits = _AFTER_WORD, is_id
-    else:  # only the photos can tell an id like "dog" from a sentence's first word
-        near = (photo for glob in ("*", "*/*") for photo in file.photo_folder.glob(glob))
-        stems = {parse(photo.name).stem for photo in near if is_photo_name(photo.name)}
-        stems.discard(file.path.stem.casefold())
-        pattern, fits = _AFTER_WORD, lambda cell: without_tag(cell).casefold() in stems
+def read_spaced(file: TextFile) -> Table | None:
+    lines = {n: line for n, line in enumerate(file.lines, 1) if line.strip() and line[0] != "#"}
+    sample = list(lines.values())[:SAMPLE_LINES]
+    has_names = any(map(MENTIONS_PHOTO.search, sample))
+    for pattern in [_AFTER_NAME] if has_names else [_AFTER_ID, _AFTER_WORD]:
+        found = [match.groups() for match in map(pattern.fullmatch, sample) if match]
+        if pattern is _AFTER_WORD:  # only the photos can tell "dog" from a sentence's first word
+            stems = _stems_under(file.photo_folder, file.photo_folder.stat().st_mtime_ns)
+            stems = stems - {file.path.stem.casefold()}  # a.txt may begin with "A", beside a.jpg
+            found = [pair for pair in found if pair[0].casefold() in stems]
+        if 2 * len(found) > len(sample):
+            break
+    else:
+        return None
+    # Some files count each photo's captions: "dog.jpg 0 A dog runs".
+    may_count = found[0][1].startswith("0 ") or not all_unique(name for name, _ in found)
+    is_counted = may_count and all(re.match(r"\d+ ", text) for _, text in found)
+    table = Table(file.path, "flickr" if "#" in found[0][0] else "table")
+    table.is_grid, rows = True, {}
+    for number, line in lines.items():
+        match = pattern.fullmatch(line.replace("\t", " "))
+        name, text = match.groups() if match else (line, "")
+        rows[number] = {"name": name, "caption": text.partition(" ")[2] if is_counted else text}
+    return table.fill(rows.items())
 
-    def split(line: str) -> list[str]:
-        match = pattern.fullmatch(line)
-        return list(match.groups()) if match and fits(match[1]) else [line]
 
-    if 2 * sum(len(split(line)) == 2 for line in sample) <= len(sample):
-        return []
-    lines = [Line(n, split(line.replace("\t", " "))) for n, line in enumerate(file.lines, 1)]
-    rows = [line.cells for line in lines if len(line.cells) == 2]
-    counts = rows[0][1].startswith("0 ") or len({name for name, _ in rows}) < len(rows)
-    if counts and all(re.match(r"\d+ ", caption) for _, caption in rows):
-        for cells in rows:
-            cells[1] = cells[1].partition(" ")[2]
-    lines.insert(next(n for n, cells in lines if len(cells) == 2) - 1, Line(0, ["name", "caption"]))
-    return [fill_from_grid(Table(file.path, "flickr" if "#" in rows[0][0] else "table"), lines)]
+@lru_cache(1)  # a folder may have thousands of text files
+def _stems_under(folder: Path, last_change: int) -> set[str]:
+    near = [*folder.glob("*"), *folder.glob("*/*")]
+    return {parse(file.name).stem for file in near if is_photo_name(file.name)}

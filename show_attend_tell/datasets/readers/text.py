@@ -1,18 +1,18 @@
 """A file's text, or its JSON, with errors that name the file and the cause."""
 
-import codecs
-import collections
-import json
 import re
+from codecs import BOM_UTF8, BOM_UTF16
 from collections.abc import Iterator
+from json import JSONDecodeError, JSONDecoder
 from pathlib import Path
-from typing import Any, NamedTuple
+from stat import S_ISREG
+from statistics import mode
+from typing import Any
 
 from bs4 import UnicodeDammit
 
-from ...support.errors import InputError
+from ...support.errors import InputError, check_limit
 from ...support.progress import say
-from ..table import MAX_NESTING, check_limit
 
 MAX_FILE_BYTES = 2 * 1024**3  # COCO's captions take 90 MB, and Karpathy's file 145 MB
 MAX_SIDECAR_BYTES = 100_000  # a long description takes 5,000
@@ -29,16 +29,10 @@ _BLANK = re.compile(r"(?:\s+|(?://|#)[^\n]*)*+")
 JSON_START = re.compile(_BLANK.pattern + r'(?:\{|\[\s*[\[{\]"])')
 
 
-class JsonValue(NamedTuple):
-    line: int
-    value: Any
-    fault: str | None = None  # why this line of a JSON Lines file has no value
-
-
 def read_head(path: Path) -> bytes:
     """The first bytes, which tell the format."""
     try:
-        if path.exists() and not path.is_file():
+        if not S_ISREG(path.stat().st_mode):
             raise InputError(f"{path}: not a regular file")
         with path.open("rb") as file:
             return file.read(4096)
@@ -64,7 +58,7 @@ def read_text(
 ) -> str:
     """The text, with "\\n" for every kind of line end. A guessed encoding is announced."""
     content = read_bytes(path, limit)
-    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16):  # which UnicodeDammit calls a failure
+    if content in (b"", BOM_UTF8, BOM_UTF16):  # which UnicodeDammit calls a failure
         return ""
     decoded = UnicodeDammit(content, user_encodings=[encoding or "utf-8"])
     if decoded.tried_encodings[1:]:
@@ -84,43 +78,37 @@ def read_text(
 
 def read_json(path: Path, encoding: str | None = None) -> Any:
     """The one JSON value that a file holds."""
-    values = list(json_values(path, read_text(path, encoding)))
-    if not values:
-        raise InputError(f"{path}: the file is empty")
-    if len(values) > 1:
-        raise InputError(f"{path}, line {values[1].line}: not valid JSON (more follows its end)")
-    return values[0].value
+    match list(json_values(path, read_text(path, encoding))):
+        case [(_, value)]:
+            return value
+        case [_, (line, _), *_]:
+            raise InputError(f"{path}, line {line}: not valid JSON (more follows its end)")
+    raise InputError(f"{path}: the file is empty")
 
 
-def json_values(path: Path, text: str) -> Iterator[JsonValue]:
-    """Each value of a JSON or JSON Lines file. After the first, a broken line is only a fault."""
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
-    position, start, line, broken = 0, 0, 1, 0
-    while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
+def json_values(path: Path, text: str) -> Iterator[tuple[int, Any]]:
+    """Each value of JSON or JSON Lines, with its line. After the first, a broken line is None."""
+    decoder = JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
+    end, start, line, broken = 0, 0, 1, 0
+    while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
         line, start = line + text.count("\n", start, blank.end()), blank.end()
         try:
-            value, position = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            at = line if position else error.lineno
-            fault = f"{path}, line {at}: not valid JSON ({error.msg})"
-            broken += 1
-            if not position or broken > MAX_BROKEN_LINES:
-                raise InputError(fault) from None
-            position = text.find("\n", start) + 1 or len(text)
-            yield JsonValue(line, None, fault)
+            value, end = decoder.raw_decode(text, start)
+        except JSONDecodeError as error:
+            if not end or (broken := broken + 1) > MAX_BROKEN_LINES:
+                cause = f"line {error.lineno}: not valid JSON ({error.msg})"
+                raise InputError(f"{path}, {cause}") from None
+            value, end = None, text.find("\n", start) + 1 or len(text)
         except RecursionError:
-            cause = f"the JSON is nested past the limit of {MAX_NESTING} levels"
-            raise InputError(f"{path}, line {line}: {cause}") from None
+            raise InputError(f"{path}, from line {line}: it is nested too deeply") from None
         except ValueError as error:
             raise InputError(f"{path}, from line {line}: {error}") from None
-        else:
-            position += text[position : position + 1] == ","
-            yield JsonValue(line, value)
+        yield line, value
+        end += text.startswith(",", end)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        [(key, _)] = collections.Counter(key for key, _ in pairs).most_common(1)
+def _without_repeats(pairs: list[tuple]) -> dict:
+    if len(record := dict(pairs)) < len(pairs):
+        key = mode(key for key, _ in pairs)
         raise ValueError(f"the key {key!r} is there twice. Put several values in a list")
     return record

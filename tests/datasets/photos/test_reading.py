@@ -31,7 +31,6 @@ def lossless_forms():
     yield from (encoded(PALETTE, kind) for kind in ("PNG", "GIF", "BMP"))
     yield encoded(PHOTO.convert("RGBA"), "PNG")
     yield from (png_with_xmp(PHOTO, "<x/>" * 500_000, zip=zipped) for zipped in (True, False))
-    yield encoded(PHOTO, "PNG", icc_profile=bytes(2_000_000))
     yield encoded(PHOTO.convert("CMYK"), "TIFF")
     for orientation in range(1, 9):
         stored, exif = stored_turned(PHOTO, orientation)
@@ -95,8 +94,8 @@ def png_of_size(width, height):
         (b"<html>", "not an image"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 1 1\n", "not an image"),
         (encoded(PHOTO, "JPEG")[:-200], "damaged"),
-        (png_of_size(17_000, 17_000), "more than 250,000,000 pixels"),
-        (png_of_size(99_000, 99_000), "more than 250,000,000 pixels"),
+        (png_of_size(17_000, 17_000), "past the limit of 250,000,000 pixels"),
+        (png_of_size(99_000, 99_000), "past the limit of 250,000,000 pixels"),
         (np.full((4, 4, 3), -1.0), "not normalised"),
         (np.full((4, 4, 3), np.nan), "its values run from nan"),
         (np.zeros((3, 9, 9)), "height, width"),

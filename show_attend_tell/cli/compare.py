@@ -4,12 +4,15 @@ import argparse
 from pathlib import Path
 
 from ..datasets.dataset import Example
+from ..metrics.comparison import Comparison, Difference
 from ..support.errors import InputError
 from ..support.progress import say
 from ..support.user_files import PAGE, UserFile, check_outputs
 from . import common
 from .data import add_data_arguments, load_data
 from .split import add_split_argument, chosen_split
+
+LEAST_PHOTOS = 20  # a bootstrap over fewer gives intervals that are too narrow
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from ..captioning.run_folder import locate, read_manifest
-    from ..metrics.comparison import Comparison
     from ..outputs.viz.comparison import HEADINGS, write_comparison
 
     names = arguments.a, arguments.b
@@ -38,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
     for model in (name for name in names if not Path(name).is_file()):
         read_manifest(locate(model))  # a mistyped B need not wait for A's captions
     data = load_data(arguments)
-    split, examples = chosen_split(data, arguments.split)
+    split, examples = chosen_split(data, arguments.split, names)
     everything = [example for each in data.splits.values() for example in each]
     found = {"a": _captions("a", examples, everything, arguments)}
     is_one_model = arguments.a == arguments.b and not Path(arguments.b).is_file()
@@ -51,12 +53,15 @@ def run(arguments: argparse.Namespace) -> int:
 
     a, b = ([found[side][example] for example in shared] for side in "ab")
     comparison = Comparison(a, b, [example.captions for example in shared])
-    differences = comparison.differences()
+    differences, enough = comparison.differences(), len(shared) >= LEAST_PHOTOS
+    if not enough:
+        differences = {name: x._replace(better=None) for name, x in differences.items()}
+    verdict = _verdict(differences["cider"], names, len(shared))
     rows = [
         (
             *(name, f"{x.a:.4f}", f"{x.b:.4f}", f"{x.difference:+.4f}"),
             "{:+.4f} to {:+.4f}".format(*x.interval),
-            f"{x.better.upper()} is better" if x.better else "no clear difference",
+            f"{x.better.upper()} is better" if x.better else "no clear difference" * enough,
         )
         for name, x in differences.items()
     ]
@@ -66,10 +71,21 @@ def run(arguments: argparse.Namespace) -> int:
         scores = {name: x._asdict() for name, x in differences.items()}
         common.print_json({**scores, "split": split, "images": len(shared)})
     else:
+        print(verdict)
         print(f"{split}: {len(shared):,} photos. A is {names[0]}, and B is {names[1]}")
         for row in (HEADINGS, *rows):
             print("{:<13} {:>7} {:>7} {:>8}  {:<19} {}".format(*row).rstrip())
     return 0
+
+
+def _verdict(cider: Difference, names: tuple[str, str], photos: int) -> str:
+    a, b = f"A ({names[0]})", f"B ({names[1]})"
+    if photos < LEAST_PHOTOS:
+        return f"There are too few photos to tell which is better: {photos}, not {LEAST_PHOTOS}."
+    if cider.better is None:
+        return f"Neither is clearly better than the other on these {photos:,} photos, by CIDEr-D."
+    winner, loser = (a, b) if cider.better == "a" else (b, a)
+    return f"{winner} is better than {loser} on these {photos:,} photos, by CIDEr-D."
 
 
 def _captions(

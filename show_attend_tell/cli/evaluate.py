@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.meteor:
         require_meteor()
     data = load_data(arguments)
-    split, examples = chosen_split(data, arguments.split)
+    split, examples = chosen_split(data, arguments.split, [arguments.model])
     objects = read_objects(arguments.objects, examples) if arguments.objects else None
     captioner = common.load_captioner(arguments, arguments.model)
     from ..captioning.evaluation import evaluate

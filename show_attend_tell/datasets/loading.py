@@ -17,7 +17,7 @@ from .source import Source
 from .splits import split_by_folder
 from .text.scripts import BY_CHARACTER_NOTICE, lack_spaces
 
-LEAST_FOR_TEST = 10  # photos
+LEAST_FOR_TEST = 500  # photos
 
 
 def load_dataset(

@@ -76,7 +76,7 @@ class ShowAttendTell(Decoder):
         # Recur.
         h, memory = cells.advance(self.lstm, tf.concat([x, z], 1), state.memory, training)  # (N, H)
         # Read out: the word head below turns x, z and h into logits.
-        step = Step((x, z, h), alpha, beta[:, 0], seen)
+        step = Step((x, z, h), alpha, tf.squeeze(beta, 1), seen)
         return step, State(h, memory, state.coverage + tf.reduce_mean(alpha, axis=1))
 
     def word_head(self, vocab_size: int, last: keras.Layer | None) -> keras.Layer:
@@ -102,8 +102,10 @@ class ShowAttendTell(Decoder):
             notes.append(kernel_notes(self.lstm.kernel, self.lstm.compute_dtype, batch.counts))
         if isinstance(grid, SharedGrid):
             notes.append(grid_notes(grid.features, *sizes))
-            if grid.fuses and hasattr(self.attention_layer, "w_att"):
-                notes.append(score_notes(grid.projected, self.attention_layer.w_att, *sizes))
+            if grid.fuses and isinstance(layer := self.attention_layer, layers.AttentionLayer):
+                every_row = 0 * batch.counts + tf.size(batch.order)
+                notes.append(kernel_notes(layer.w, layer.compute_dtype, every_row))
+                notes.append(score_notes(grid.projected, layer.w_att, *sizes))
         return notes
 
     def _further(self, grid: Grid, state: State, training: bool, draw: Draw | None) -> dict:

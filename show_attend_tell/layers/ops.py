@@ -21,7 +21,7 @@ def dense(x: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
     """`x @ w` on any leading shape, as one matrix product and not a batch of small ones."""
     if x.shape.rank == 2:
         return product(x, w)
-    flat = tf.matmul(tf.reshape(x, [-1, w.shape[0]]), w)
+    flat = product(tf.reshape(x, [-1, w.shape[0]]), w)
     return tf.reshape(flat, [*shape_of(x)[:-1], w.shape[1]])
 
 

@@ -65,7 +65,7 @@ def product(x: tf.Tensor, w: Any) -> tf.Tensor:
 def kernel_notes(kernel: Any, dtype: str, counts: tf.Tensor) -> Notes:
     """For (N, I) @ (I, O), where N is `counts[t]`."""
     w = tf.cast(tf.convert_to_tensor(kernel), dtype)
-    times = _in_blocks(w), _in_blocks(tf.transpose(w))
+    times = _in_blocks(w, transposed=False), _in_blocks(w, transposed=True)
     shapes = [[size] for size in w.shape]
     return Notes(
         kernel, [w], counts, shapes, lambda x, dy: tf.matmul(x, dy, transpose_a=True), times
@@ -94,10 +94,13 @@ def notes_by_photo(
     return Notes(grid, sources, counts, shapes, lambda *x: gradient(*map(joined, x, widths)), facts)
 
 
-def _in_blocks(w: tf.Tensor) -> Callable:
-    """x → x @ w. With few rows, a CPU is faster if w lies in memory in blocks of columns."""
+def _in_blocks(w: tf.Tensor, transposed: bool) -> Callable:
+    """x → x @ w, or x @ wᵀ. With few rows, a CPU is faster if w lies in blocks of columns."""
     rows, columns = w.shape
-    if columns % BLOCK:
-        return lambda x: x @ w
-    blocks = tf.transpose(tf.reshape(w, [rows, -1, BLOCK]), [1, 0, 2])
-    return lambda x: tf.reshape(tf.transpose(x[None] @ blocks, [1, 0, 2]), [-1, columns])
+    if (width := rows if transposed else columns) % BLOCK:
+        return lambda x: tf.matmul(x, w, transpose_b=transposed)
+    if transposed:
+        blocks = tf.transpose(tf.reshape(w, [-1, BLOCK, columns]), [0, 2, 1])
+    else:
+        blocks = tf.transpose(tf.reshape(w, [rows, -1, BLOCK]), [1, 0, 2])
+    return lambda x: tf.reshape(tf.transpose(tf.expand_dims(x, 0) @ blocks, [1, 0, 2]), [-1, width])

@@ -45,7 +45,7 @@ def _fused(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
 
         return tf.reduce_sum(_run(_scores, p, q, w), axis=3), gradient
 
-    vector = tf.convert_to_tensor(w)[:, 0]
+    vector = tf.squeeze(w, 1)
     return (
         tf.custom_gradient(forward)(q, vector, *blanks) if w is noted_w else forward(q, vector)[0]
     )

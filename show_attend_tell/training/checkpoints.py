@@ -47,18 +47,25 @@ class Position:
     history: list[dict[str, Any]] = dataclasses.field(default_factory=list)
 
 
-def is_finished(folder: Path, settings: Settings, data_fingerprint: str) -> bool:
-    """Whether this very run has finished. If the folder holds another, raise InputError."""
+def read_record(folder: Path) -> dict[str, Any]:
+    """The record of the run that the folder holds. It is empty if there is none yet."""
     path = folder / RECORD
     if not path.exists():
         if (folder / run_folder.MANIFEST).exists() or (folder / CHECKPOINT).exists():
             raise InputError(
                 f"{folder} already holds a model, and no {RECORD}. Choose another --out."
             )
-        return False
+        return {}
     record = files.read_versioned(path, RECORD_VERSION)
     if not isinstance(record.get("settings"), dict):
         raise InputError(f"{path} is damaged: it has no settings")
+    return record
+
+
+def is_finished(folder: Path, settings: Settings, data_fingerprint: str) -> bool:
+    """Whether this very run has finished. If the folder holds another, raise InputError."""
+    if not (record := read_record(folder)):
+        return False
     before = {**resolve("default").values(), **renamed(record["settings"])}
     changes = [
         f"{name} was {_shown(before[name])} and is now {_shown(value)}"
@@ -76,8 +83,7 @@ def is_finished(folder: Path, settings: Settings, data_fingerprint: str) -> bool
 
 
 def has_first_recipe(folder: Path) -> bool:
-    path = folder / RECORD
-    return path.is_file() and files.read_versioned(path, RECORD_VERSION)["format_version"] == 1
+    return read_record(folder).get("format_version") == 1
 
 
 def write_record(folder: Path, settings: Settings, data_fingerprint: str, finished: bool) -> None:

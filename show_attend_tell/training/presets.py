@@ -1,6 +1,7 @@
 """Named sets of settings, and files of them."""
 
 import json
+import math
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -99,6 +100,9 @@ PRESETS["named"] = PRESETS["coco"] | {
     "length_penalty": 1.4,
 }
 
+# What a small set needs, if it is to learn anything.
+LEAST_UPDATES, MOST_EPOCHS = 120, 100
+
 # Runs that the first release began keep the preset that they began with.
 FIRST_RECIPE = {"fine-tune": {"learning_rate": 5e-4, "monitor": "cross_entropy"}}
 
@@ -111,6 +115,13 @@ def resolve(preset: str, *layers: Mapping[str, Any], first_recipe: bool = False)
     return Settings.of(
         {k: v for layer in (BASE, presets[preset], *layers) for k, v in layer.items()}
     )
+
+
+def lengthened(settings: Settings, photos: int) -> dict[str, int]:
+    """More epochs, and as much more patience, for so few photos that an epoch has few updates."""
+    batches = math.ceil(min(photos, settings.train_photos or photos) / settings.batch_size)
+    epochs = max(settings.epochs, min(math.ceil(LEAST_UPDATES / max(batches, 1)), MOST_EPOCHS))
+    return {"epochs": epochs, "patience": settings.patience * epochs // settings.epochs}
 
 
 def renamed(stored: Mapping[str, Any]) -> dict[str, Any]:

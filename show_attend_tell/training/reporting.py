@@ -2,6 +2,8 @@
 
 import csv
 import io
+import math
+import time
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from ..support import files
 from ..support.progress import say
 
 SAMPLES = 3
+SECONDS_BETWEEN_SAMPLES = 60  # they can take longer than a small set's epoch
 _SHOWN = ("cross_entropy", "reward", "val_cross_entropy", "val_bleu_4", "val_cider")
 
 
@@ -23,6 +26,7 @@ class Reporter:
         self.folder = folder
         self.captioner = captioner
         self.samples = [example.photo for example in val.examples[:SAMPLES]] if val else []
+        self._sampled_at = -math.inf
 
     def epoch_ended(self, history: list[dict[str, Any]]) -> None:
         row = history[-1]
@@ -40,7 +44,9 @@ class Reporter:
             say(f"{self.folder / 'logs'}: TensorBoard's log was not written ({error.message})")
 
     def _log(self, row: dict[str, Any]) -> None:
-        captions = self.captioner.caption(self.samples)
+        captions = []
+        if time.monotonic() - self._sampled_at > SECONDS_BETWEEN_SAMPLES:
+            captions, self._sampled_at = self.captioner.caption(self.samples), time.monotonic()
         writer = tf.summary.create_file_writer(str(self.folder / "logs"))
         with writer.as_default(step=row["step"]):
             for name, value in row.items():

@@ -12,6 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from ..captioning.captioner import Captioner
+from ..captioning.evaluation import Evaluation
 from ..datasets.dataset import CaptionDataset
 from ..encoders.features.preparation import refuse_if_many_are_lost, training_inputs
 from ..model import parts
@@ -21,10 +22,10 @@ from ..support.errors import InputError
 from ..support.files import PathLike
 from ..support.hardware import describe_device
 from ..support.progress import say
-from . import checkpoints
+from . import before_after, checkpoints
 from .devices import Devices, choose_strategy
 from .optimizers import optimizer_class
-from .presets import resolve
+from .presets import lengthened, resolve
 from .settings import Settings
 from .stages import Run
 from .warm_start import inherited_settings, starting_captioner
@@ -68,8 +69,10 @@ def train_or_resume(
     """The best captioner, or None if the run had finished before."""
     check_output_folder(folder, RUN)
     strategy = strategy or choose_strategy()  # workers must meet before any other operation
-    first_recipe = checkpoints.has_first_recipe(folder)
-    settings, fingerprint = _settings(data, preset, given, first_recipe), data.fingerprint()
+    record, first_recipe = checkpoints.read_record(folder), checkpoints.has_first_recipe(folder)
+    if record and record.get("data") == data.with_test().fingerprint():
+        data = data.with_test()  # it began with those photos held out
+    settings, fingerprint = _settings(data, preset, given, record, first_recipe), data.fingerprint()
     if checkpoints.is_finished(folder, settings, fingerprint):
         say(f"{folder} has already finished; nothing was changed")
         return None
@@ -82,16 +85,31 @@ def train_or_resume(
         data = _subset(data.with_val(), settings)
         keras.utils.set_random_seed(settings.seed)
         with devices.strategy.scope():
-            captioner = starting_captioner(settings, data.captions("train"), first_recipe)
+            trained = settings.init and Captioner.load(
+                settings.init, encoder_weights=settings.encoder_weights
+            )
+            captioner = starting_captioner(
+                settings, trained or None, data.captions("train"), first_recipe
+            )
         captioner.encoder.tuned_weights()  # refuses too many blocks, before the long work
-        inputs = training_inputs(data, captioner.encoder, settings.flip, not settings.tune_blocks)
-        if inputs[1] is None:
+        train, val = training_inputs(
+            data, captioner.encoder, settings.flip, not settings.tune_blocks
+        )
+        if val is None:
             say("There are too few photos for a val split, so the last epoch is kept")
         # The folder is claimed this late so that a failed start leaves nothing to conflict with.
         if devices.is_chief and not checkpoints.is_finished(folder, settings, fingerprint):
             checkpoints.write_record(folder, settings, fingerprint, finished=False)
-        run = Run(folder, settings, captioner, *inputs, devices, callbacks)
+        run = Run(folder, settings, captioner, train, val, devices, callbacks)
+        shown = val or train, settings.beam_size
+        before = Evaluation(trained, *shown) if trained and devices.is_chief else None
         run.finish()
+        if before:
+            inherited = not given.get("naming", resolve(preset or "default").naming)
+            after = before_after.best_way(captioner, *shown, may_drop_naming=inherited)
+            captioner.naming = after.captioner.naming
+            run.save_model(after.scores.summary() if val else {})
+            before_after.show(before, after, "val" if val else "train")
         if devices.is_chief:
             checkpoints.write_record(folder, settings, fingerprint, finished=True)
             (folder / checkpoints.CHECKPOINT).unlink(missing_ok=True)
@@ -100,7 +118,11 @@ def train_or_resume(
 
 
 def _settings(
-    data: CaptionDataset, preset: str | None, given: dict[str, Any], first_recipe: bool
+    data: CaptionDataset,
+    preset: str | None,
+    given: dict[str, Any],
+    record: dict,
+    first_recipe: bool,
 ) -> Settings:
     given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in given.items()}
     init = given.get("init")
@@ -108,6 +130,11 @@ def _settings(
     given = parts.widths(given) | given
     inherited = inherited_settings(init, given, first_recipe) if init else {}
     settings = resolve(preset, inherited, given, first_recipe=first_recipe)
+    began_so = record.get("settings", {}).get("epochs") == settings.epochs
+    if preset in ("default", "fine-tune") and not ("epochs" in given or began_so):
+        settings = settings.changed(
+            **lengthened(settings, len(data.splits.get("train", []))) | given
+        )
     refuse_unused(settings.decoder, given)
     optimizer_class(settings.optimizer)
     return settings

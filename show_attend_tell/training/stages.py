@@ -1,7 +1,6 @@
 """The epochs of a run: steps, checkpoints, validation and early stopping."""
 
 import contextlib
-import copy
 import itertools
 import math
 import time
@@ -22,6 +21,7 @@ from ..model.weights import random_states
 from ..support.errors import TrainingError
 from ..support.progress import progress, say
 from . import checkpoints
+from .before_after import without_naming
 from .devices import Devices
 from .encoder_tuning import EncoderTuner
 from .loop import Step, make_step
@@ -80,6 +80,13 @@ class Run:
                 self._run_stage(stage, epochs)
         self.callbacks.on_train_end(position.history[-1])
         self._take_best()
+
+    def save_model(self, scores: Mapping[str, float]) -> None:
+        photos, init = len(self.train.examples), self.settings.init
+        data = f"{photos:,} photos" + (f", starting from {Path(init).name}" if init else "")
+        self.captioner.save(
+            self.folder, data=data, scores={k: scores[k] for k in VALIDATION_SCORES if scores}
+        )
 
     def _run_stage(self, stage: int, epochs: int) -> None:
         settings, position, self_critical = self.settings, self.position, stage == 1
@@ -151,7 +158,9 @@ class Run:
             self.callbacks.on_epoch_end(row["epoch"] - 1, logs)
             if self.reporter:
                 if row["best"]:
-                    self.captioner.save(self.folder)
+                    self.save_model(
+                        {k.removeprefix("val_"): x for k, x in row.items() if "val_" in k}
+                    )
                 self.reporter.epoch_ended(position.history)
         position.best = score if row["best"] else position.best
         position.epochs_since_best = 0 if row["best"] else position.epochs_since_best + 1
@@ -170,8 +179,7 @@ class Run:
             _add(sums, losses)
         if self.val is None:
             return {}
-        learner = copy.copy(self.captioner)
-        learner.naming = None  # it does not learn, so epochs are compared without it
+        learner = without_naming(self.captioner)  # naming does not learn
         scores = Evaluation(learner, self.val, self.settings.beam_size).scores.summary()
         results = _means(sums) | {name: scores[name] for name in VALIDATION_SCORES}
         return {f"val_{name}": value for name, value in results.items()}

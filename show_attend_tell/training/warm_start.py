@@ -50,10 +50,10 @@ def inherited_settings(init: str, given: Mapping[str, Any], first_recipe: bool) 
     return {**fixed, **kept, **manifest["decoding"]}
 
 
-def starting_captioner(settings: Settings, captions: list[str], first_recipe: bool) -> Captioner:
-    trained = None
-    if settings.init:
-        trained = Captioner.load(settings.init, encoder_weights=settings.encoder_weights)
+def starting_captioner(
+    settings: Settings, trained: Captioner | None, captions: list[str], first_recipe: bool
+) -> Captioner:
+    if trained:
         encoder = trained.encoder
         vocabulary = trained.vocabulary
         if settings.embedding or settings.output:

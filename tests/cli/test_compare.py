@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from show_attend_tell.cli import compare
 from tests.datasets.files import lay_out
 
 
@@ -22,8 +23,10 @@ def test_a_run_does_not_differ_from_itself_or_from_its_results(cli, run, photo_f
 
 
 def test_a_steady_small_lead_is_found_because_photos_are_paired(
-    cli, photo_folder, shapes, tmp_path
+    cli, photo_folder, shapes, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr(compare, "LEAST_PHOTOS", 5)
+
     def padded(example, extra):  # the photos' own scores lie far apart
         return example.captions[0] + " <b>" * (6 * shapes["test"].index(example) + extra)
 
@@ -38,6 +41,20 @@ def test_a_steady_small_lead_is_found_because_photos_are_paired(
     assert ("Where B is furthest" in page, "Where A is furthest" in page) == (True, False)
     assert "&lt;b&gt;" in page
     assert page.count("<img") > 1
+
+
+@pytest.mark.parametrize("photos", [1, 19, 20])
+def test_a_set_with_no_splits_is_all_used_and_too_few_photos_give_no_verdict(photos, cli, tmp_path):
+    truth = [{"image": f"{n}.jpg", "caption": f"a dog{n} runs to cat{n}"} for n in range(photos)]
+    wrong = [row | {"caption": "some trees"} for row in truth]
+    files = {"data/truth.json": truth, "a.json": wrong, "b.json": truth}
+    lay_out(tmp_path, files | {f"data/{row['image']}": "" for row in truth})
+    command = ["compare", tmp_path / "a.json", tmp_path / "b.json", tmp_path / "data"]
+    found, out = json.loads(cli(*command, "--json")[1]), cli(*command)[1]
+    assert (found["images"], found["rouge_l"]["better"]) == (photos, "b" if photos == 20 else None)
+    start = f"B ({tmp_path / 'b.json'}) is better than A" if photos == 20 else "There are too few"
+    assert out.startswith(start)
+    assert ("B is better" in out) == (photos == 20)
 
 
 def test_the_flags_that_a_refusal_names_choose_each_file_s_columns(cli, tmp_path):

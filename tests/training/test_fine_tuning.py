@@ -1,20 +1,25 @@
 import csv
+import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import show_attend_tell as sat
+from show_attend_tell.training import before_after, presets
 from show_attend_tell.training.presets import resolve
+from show_attend_tell.training.run import _settings
 from show_attend_tell.training.stages import Run
 from show_attend_tell.training.warm_start import inherited_settings, starting_captioner
+from tests.helpers import FIXTURES
 from tests.helpers.photos import small_photo
 from tests.helpers.runs import saved_weights
 
 
 def grown_captioner(run, captions):
     settings = resolve("fine-tune", inherited_settings(str(run), {}, False), {"init": str(run)})
-    return starting_captioner(settings, captions, False)
+    return starting_captioner(settings, sat.Captioner.load(run), captions, False)
 
 
 def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
@@ -22,6 +27,52 @@ def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
     assert grown.vocabulary.words == (*captioner.vocabulary.words, "green", "zebra")
     before, after = (c.explain(small_photo(), "a red cross") for c in (captioner, grown))
     np.testing.assert_allclose(after.probabilities, before.probabilities, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("photos", "given", "epochs", "patience"),
+    [
+        (47, {}, 40, 40),  # three batches
+        (47, {"patience": 2, "batch_size": 8}, 20, 2),
+        (47, {"epochs": 3}, 3, 4),
+        (2, {}, 100, 100),
+        (6000, {}, 4, 4),
+        (6000, {"train_photos": 32}, 60, 60),
+    ],
+)
+def test_a_small_set_gets_more_epochs_unless_they_are_given(photos, given, epochs, patience, run):
+    data = sat.CaptionDataset({"train": [sat.Example("a", b"", ("a",))] * photos})
+    settings = _settings(data, None, {"init": run, **given}, {}, False)
+    assert (settings.epochs, settings.patience) == (epochs, patience)
+
+
+@pytest.mark.parametrize(
+    ("named", "may_drop", "is_kept"), [(3, True, True), (2, True, False), (1, False, True)]
+)
+def test_naming_is_kept_if_it_helps_or_was_asked_for(named, may_drop, is_kept, monkeypatch):
+    def scored(captioner, *_):
+        scores = SimpleNamespace(summary=lambda: {"cider": named if captioner.naming else 2})
+        return SimpleNamespace(captioner=captioner, scores=scores)
+
+    monkeypatch.setattr(before_after, "Evaluation", scored)
+    best = before_after.best_way(SimpleNamespace(naming="lexicon"), None, 3, may_drop)
+    assert bool(best.captioner.naming) == is_kept
+
+
+@pytest.mark.slow
+def test_with_no_flag_a_small_folder_is_all_used_and_ends_with_before_and_after(
+    run, cli, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(presets, "LEAST_UPDATES", 6)
+    out, photos = tmp_path / "run", FIXTURES / "release_3" / "photos"
+    status, _, err = cli("train", photos, "--init", run, "--out", out)
+    assert (status, json.loads((out / "training.json").read_text())["settings"]["epochs"]) == (0, 6)
+    assert "11 photos" in (out / "README.md").read_text("utf-8")  # the twelfth is val
+    ending = err[err.index("Before and after") :]
+    for side, model in (("before", run), ("after ", out)):
+        [caption] = sat.Captioner.load(model).caption(sat.load_dataset(photos)["val"][0].photo)
+        assert f"  {side}  {caption.text}\n" in ending
+    assert "nothing was changed" in cli("train", photos, "--init", run, "--out", out)[2]
 
 
 @pytest.mark.slow

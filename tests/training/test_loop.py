@@ -161,6 +161,28 @@ def test_self_critical_training_raises_the_reward_and_callbacks_see_decoded_scor
     assert stop.best == max(logs["val_cider"]) > 0
 
 
+def test_caption_scores_of_a_tf_data_set_are_those_of_its_words():
+    model, (features, captions) = tiny_model(sharpen=3), tiny_batch()
+    written = model.generate(features, 3).tokens.numpy()
+    captions = np.pad(captions, [(0, 0), (0, 0), (0, 15)])
+    captions[:2, 0, 1:], captions[0, 2] = written[:2], 0
+    vocabulary = sat.Vocabulary.build(["a b c d e f g"])
+
+    def text(ids):
+        return " ".join(vocabulary.decode(ids))
+
+    references = [[text(ids) for ids in row if ids.any()] for row in captions]
+    expected = sat.score(dict(enumerate(map(text, written))), dict(enumerate(references)))
+    batches = tf.data.Dataset.from_tensor_slices((features, captions)).batch(3)
+    for options in ({}, {"vocabulary": vocabulary}):
+        callback, logs = sat.CaptionScores(batches, **options), {}
+        callback.set_model(model)
+        callback.on_epoch_end(0, logs)
+        assert logs["val_cider"] == pytest.approx(expected["cider"]) != 0
+    with pytest.raises(sat.InputError, match="repeats for ever"):
+        sat.CaptionScores(batches.repeat())
+
+
 def test_the_end_token_counts_in_the_reward(shapes):
     vocabulary = sat.Vocabulary.build(shapes.captions("train"))
     trainer = SelfCritical(tiny_model(), shapes["train"], vocabulary)

@@ -8,6 +8,7 @@ import tensorflow as tf
 import show_attend_tell as sat
 from show_attend_tell.datasets.shapes import make_shapes
 from tests.helpers.docs import DotGRU
+from tests.helpers.models import assert_close, tiny_batch, tiny_model
 from tests.helpers.runs import saved_weights
 
 DATA = make_shapes({"train": 12, "val": 3})
@@ -82,6 +83,52 @@ def test_its_run_folder_draws_its_attention_and_exports(left_alone, tmp_path):
     served = tf.saved_model.load(loaded.export(tmp_path / "served"))
     out = served.serving_default(tf.constant([photo.read_bytes()]))
     assert out["caption"].numpy().tolist() == [caption.text.encode()]
+
+
+@keras.saving.register_keras_serializable("student")
+class Scaled(DotGRU):
+    """It has a weight of its own, and layers that are told no precision."""
+
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.early = keras.layers.Dense(6)
+
+    def build(self, features_shape, word_shape):
+        super().build(features_shape, word_shape)
+        self.late, self.scale = keras.layers.Dense(6), self.add_weight((6,), "ones")
+
+    def step(self, photo, x, h, training=False):
+        return super().step(photo, x * self.scale + self.early(x) + self.late(x), h)
+
+
+def test_in_mixed_precision_it_fits_and_comes_back_under_any_policy(tmp_path):
+    keras.config.set_dtype_policy("mixed_bfloat16")
+    try:
+        model, batch = tiny_model(decoder=Scaled()), tiny_batch()
+        before = model.decoder.scale.numpy()
+        model.compile("sgd")
+        model.fit(*batch, verbose=0)
+        model.save(tmp_path / "model.keras")
+        loaded = [keras.models.load_model(tmp_path / "model.keras")]
+    finally:
+        keras.config.set_dtype_policy("float32")
+    assert np.all(model.decoder.scale.numpy() != before)
+    for each in (*loaded, keras.models.load_model(tmp_path / "model.keras")):
+        assert each.decoder.compute_dtype == "bfloat16"
+        assert_close(each(*batch), model(*batch), 1e-6)
+
+
+@pytest.mark.slow
+def test_a_run_trains_it_in_mixed_precision(tmp_path):
+    trained = sat.train(
+        DATA, tmp_path, decoder=Scaled(), precision="mixed_float16", epochs=1, **TINY
+    )
+    assert trained.model.decoder.compute_dtype == "float16"
+    scores = (
+        x.explain(DATA["val"][0].photo, "a cross").score
+        for x in (trained, sat.Captioner.load(tmp_path))
+    )
+    assert next(scores) == pytest.approx(next(scores), rel=0.01)
 
 
 @pytest.mark.slow

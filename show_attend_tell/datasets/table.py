@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from more_itertools import collapse, flatten, unique_everseen
+from more_itertools import collapse, flatten
 
 from ..support.errors import InputError, check_limit
 from .cells import is_rejected, opened, texts_in
@@ -60,23 +60,22 @@ class Table:
             else:
                 self.faults.append(self.at(place, 'not valid JSON for a record, {"image": ...}'))
         try:
-            for key in unique_everseen(flatten(records)):
-                self._add(str(key), _field(records, key))
+            self._add("", records)
         except RecursionError:
             raise InputError(f"{self}: it is nested too deeply") from None
         return self
 
     def _add(self, name: str, cells: list, is_aside: bool = False) -> None:
         """If the cells hold records, or lists of them, each field is the column `name.field`."""
-        count = len(self.columns) + 1
-        check_limit(count, MAX_COLUMNS, "columns", f"{self}: it")
-        check_limit(count * len(cells), MAX_CELLS, "cells", f"{self}: it")
         are_records = set(map(type, cells)) <= {dict, type(None)}  # and not lists of them, or texts
         cells = list(map(opened, cells))
         shapes = dict.fromkeys(
             tuple(item) for item in collapse(cells, base_type=dict) if type(item) is dict
         )
         keys = dict.fromkeys(flatten(shapes))
+        count = len(self.columns) + len(keys)
+        check_limit(count, MAX_COLUMNS, "columns", f"{self}: it")
+        check_limit(count * len(cells), MAX_CELLS, "cells", f"{self}: it")
         # The captions in a list of records go by the list's name, if it is clear which they are.
         fields = max((len(caption_fields(shape)) for shape in shapes), default=0)
         own = _captions(cells) if keys and not are_records and fields < 2 else []
@@ -89,7 +88,8 @@ class Table:
         for key in keys:
             is_question = is_chat and plain_name(str(key)) in ASKERS
             is_detail = has_own and fields == 1
-            self._add(f"{name}.{key}", _field(cells, key), is_aside or is_question or is_detail)
+            title = f"{name}.{key}" if name else str(key)
+            self._add(title, _field(cells, key), is_aside or is_question or is_detail)
 
 
 def _field(cell: Any, key: Any) -> Any:

@@ -202,6 +202,7 @@ def test_an_encoding_that_does_not_fit_is_refused(read, encoding):
         (b"PAR1\x15\x04", "this Parquet file cannot be read"),
         pytest.param("[" * 100_000, "nested too deeply", id="nesting"),
         pytest.param(f'[{{"a": {"[" * 800}{"]" * 800}}}]', "nested too deeply", id="field"),
+        pytest.param(json.dumps([{n: 1} for n in range(1001)]), "1,000 columns", id="width"),
         pytest.param("a.jpg," + "x " * 20_000, "past the limit of 20,000", id="length"),
     ],
 )

@@ -19,7 +19,7 @@ _NUMBER_THEN_CAPTION = re.compile(r"\s*(\d+)\s{2,}(\S.*)")
 
 
 def is_header(cells: list) -> bool:
-    texts = list(map(str, cells))
+    texts = [str(cell)[:100] for cell in cells]
     photos = any(photo_rank(text) and not is_id(text) for text in texts)
     return photos and any(map(caption_rank, texts)) and not has_photo(cells)
 

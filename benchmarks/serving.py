@@ -20,6 +20,7 @@ from typing import Any
 import show_attend_tell as sat
 from benchmarks import startup
 from benchmarks.common import CLI, in_turns, new_process, report, timed
+from show_attend_tell.support.tensorflow_setup import optional_packages_hidden
 
 CLIENTS = 2 * (os.cpu_count() or 1)
 
@@ -36,7 +37,8 @@ def start_python() -> None:
 
 
 def start_export(export: Path) -> None:
-    import tensorflow as tf
+    with optional_packages_hidden():  # a server has no pandas or Matplotlib in its memory
+        import tensorflow as tf
 
     session = tf.compat.v1.Session(graph=tf.Graph())
     with session.graph.as_default():

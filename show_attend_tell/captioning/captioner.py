@@ -84,6 +84,9 @@ class Captioner:
             )
         if model.attention_blur and len(set(encoder.grid_shape)) > 1:
             raise InputError(f"attention_blur needs a square grid, not {encoder.grid_shape}")
+        rows, columns = encoder.grid_shape
+        if model.attention == "local" and rows not in (1, columns):
+            raise InputError(f"local attention needs a square grid or a row, not {rows}×{columns}")
         self.encoder = encoder
         self.model = model
         self.vocabulary = vocabulary

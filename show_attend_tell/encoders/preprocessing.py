@@ -19,6 +19,10 @@ def standardize(pixels: tf.Tensor) -> tf.Tensor:
     return (pixels - IMAGENET_MEAN) / IMAGENET_STD
 
 
+def to_unit_range(pixels: tf.Tensor) -> tf.Tensor:
+    return pixels / 127.5 - 1
+
+
 def storable(preprocess: Callable | None, size: int) -> tuple[Callable, dict[str, Any]]:
     """A function that does what `preprocess` does, and a description of it."""
     noise = tf.constant(np.random.default_rng(0).uniform(0, 255, (1, size, size, 3)), tf.float32)

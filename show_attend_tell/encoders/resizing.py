@@ -13,6 +13,8 @@ REACH = 2.0  # of the cubic, in rows of whichever photo has fewer
 
 def resized(pixels: tf.Tensor, size: int) -> tf.Tensor:
     """RGB (height, width, 3) from 0 to 255 → float (size, size, 3)."""
+    if pixels.shape[0] == pixels.shape[1] == size:
+        return tf.cast(pixels, tf.float32)
     return tf.clip_by_value(tf.image.resize(pixels, [size] * 2, "bicubic", antialias=True), 0, 255)
 
 

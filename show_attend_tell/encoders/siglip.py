@@ -13,6 +13,7 @@ import tensorflow as tf
 from ..support.progress import progress
 from . import downloads
 from .encoder import Forward
+from .preprocessing import to_unit_range
 from .transformer import HEAD_WIDTH, feed_forward, layer_norm, linear, traced_block
 from .vit import Architecture, VisionTransformer, checksum_of, flat_patches
 from .weights_file import WeightsFile
@@ -76,7 +77,7 @@ def siglip2(name: str, path: Path | None) -> SigLIP:
     embedding = flat_patches(file.read(f"{TOWER}embeddings.", _EMBEDDING))
     blocks = file.blocks(f"{TOWER}encoder.layers.", _BLOCK)
     readers = [lambda: embedding, *blocks, lambda: file.read(TOWER, {"norm": "post_layernorm"})]
-    architecture = Architecture(lambda x: x / 127.5 - 1, tanh_gelu=True, taps=(len(blocks),))
+    architecture = Architecture(to_unit_range, tanh_gelu=True, taps=(len(blocks),))
     return SigLIP(name, architecture, readers, checksum_of(readers, file.path, "SigLIP"), file.path)
 
 

@@ -112,29 +112,14 @@ class VisionTransformer(Encoder):
 
     def _through(self, batches: list, blocks: Iterable[Forward], each: Callable) -> tf.Tensor:
         """The grids of all the batches. They take turns in a block, while its weights are here."""
-        embedding, norm = self.parts[0].current(), self.parts[-1].current()["norm"]
-        tokens, tapped = [self._embedded(pixels, embedding) for pixels in batches], {}
+        shape, first, last = self.architecture, self.parts[0].current(), self.parts[-1].current()
+        tokens, tapped = each(lambda pixels: _embedded(pixels, first, shape), batches), {}
         for number, run in enumerate(blocks, 1):
             tokens = list(each(run, tokens))
-            if number in self.architecture.taps:
-                tapped[number] = tf.concat([layer_norm(x, *norm) for x in tokens], axis=0)
-        length = self.dim_feature[0]
-        grids = [tapped[tap][:, -length:] for tap in self.architecture.taps]
-        if self.architecture.with_class_token:
-            grids.append(tf.repeat(tapped[number][:, :1], length, axis=1))
-        return tf.concat(grids, axis=-1)
-
-    def _embedded(self, pixels: tf.Tensor, w: Weights) -> tf.Tensor:
-        """A token for each patch, after the class token if there is one."""
-        side, (kernel, bias) = self.grid_shape[0], w["patches"]
-        patch, (width, values) = self.image_size // side, kernel.shape
-        rows = tf.reshape(self.architecture.normalize(pixels), [-1, patch, side, 3 * patch])
-        # With one product, this is the patch convolution.
-        patches = tf.reshape(tf.transpose(rows, [0, 2, 1, 3]), [-1, values])
-        tokens = tf.reshape(linear(patches, kernel, bias), [-1, side**2, width])
-        for class_token in w.get("class_token", ()):
-            tokens = tf.concat([tf.zeros_like(tokens[:, :1]) + class_token, tokens], axis=1)
-        return tokens + w["positions"][0]
+            if number in shape.taps:
+                tapped[number] = tokens
+        by_batch = zip(*(tapped[tap] for tap in shape.taps), strict=True)
+        return tf.concat(list(each(lambda taps: _grid(taps, last, shape), by_batch)), axis=0)
 
     def blocks(self) -> list:
         self.build()
@@ -150,6 +135,33 @@ class VisionTransformer(Encoder):
     def twin(self, readers: Sequence[Reader] = ()) -> Self:
         readers = readers or [part.current for part in self.parts]
         return type(self)(self.full_name, self.architecture, readers, self.checksum, self.source)
+
+
+@tf.function(autograph=False)
+def _embedded(pixels: tf.Tensor, w: Weights, architecture: Architecture) -> tf.Tensor:
+    """A token for each patch, after the class token if there is one."""
+    kernel, bias = w["patches"]
+    width, values = kernel.shape
+    patch = math.isqrt(values // 3)
+    side = pixels.shape[1] // patch
+    rows = tf.reshape(architecture.normalize(pixels), [-1, patch, side, 3 * patch])
+    # With one product, this is the patch convolution.
+    patches = tf.reshape(tf.transpose(rows, [0, 2, 1, 3]), [-1, values])
+    tokens = tf.reshape(linear(patches, kernel, bias), [-1, side**2, width])
+    for class_token in w.get("class_token", ()):
+        tokens = tf.concat([tf.zeros_like(tokens[:, :1]) + class_token, tokens], axis=1)
+    return tokens + w["positions"][0]
+
+
+@tf.function(autograph=False)
+def _grid(tapped: Sequence[tf.Tensor], w: Weights, architecture: Architecture) -> tf.Tensor:
+    """The patches' normalised tokens from each of the tapped blocks, side by side."""
+    normed = [layer_norm(tokens, *w["norm"]) for tokens in tapped]
+    length = math.isqrt(normed[0].shape[1]) ** 2
+    grids = [tokens[:, -length:] for tokens in normed]
+    if architecture.with_class_token:
+        grids.append(tf.repeat(normed[0][:, :1], length, axis=1))
+    return tf.concat(grids, axis=-1)
 
 
 def flat_patches(embedding: Weights) -> Weights:

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import keras
 import numpy as np
 import pytest
 
@@ -45,6 +46,12 @@ def test_parts_that_do_not_fit_are_refused(captioner):
         Captioner(captioner.encoder, captioner.model, sat.Vocabulary.build(["one"]))
     with pytest.raises(InputError, match=r"takes grids of \(6, 8\)"):
         Captioner(captioner.encoder, tiny_model(), captioner.vocabulary)
+
+
+def test_local_attention_is_refused_on_a_grid_that_is_no_square_and_no_row():
+    network = keras.layers.AveragePooling2D((4, 1))
+    with pytest.raises(InputError, match="local attention needs a square grid or a row, not 2×8"):
+        tiny_captioner(encoder=sat.Encoder.from_keras(network, 8), attention="local")
 
 
 def edit(change):

@@ -7,12 +7,14 @@ signature only as bytes, so the few protobuf fields that are needed are read her
 """
 
 import json
+import math
 import sys
 from ctypes import (
     CDLL,
     Structure,
     byref,
     c_char_p,
+    c_float,
     c_int,
     c_int64,
     c_size_t,
@@ -21,7 +23,6 @@ from ctypes import (
 )
 from pathlib import Path
 
-import numpy as np
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -98,12 +99,14 @@ class Served:
     def values(self, tensor):
         rank = self.call("NumDims", tensor, gives=c_int)
         shape = [self.call("Dim", tensor, axis, gives=c_int64) for axis in range(rank)]
-        count = int(np.prod(shape))
+        count = math.prod(shape)
         if self.call("TensorType", tensor, gives=c_int) == STRING:
             flat = [self.text(string) for string in self.strings(tensor, count)]
         else:
-            flat = np.frombuffer(string_at(self.call("TensorData", tensor), 4 * count), "float32")
-        return np.reshape(flat, shape).tolist()
+            flat = list((c_float * count).from_address(self.call("TensorData", tensor).value))
+        for size in reversed(shape[1:]):
+            flat = [flat[start : start + size] for start in range(0, len(flat), size)]
+        return flat
 
     def text(self, string):
         size = self.call("StringGetSize", string, gives=c_size_t)

@@ -44,6 +44,8 @@ def test_it_gives_python_s_captions_and_tags_and_serves_around_a_bad_row(named, 
     photos = [*sample_photos(), tmp_path / "PNG", tmp_path / "GIF"]
     client = [sys.executable, Path(__file__).with_name("c_client.py"), LIBRARY, export]
     environment = os.environ | {"TF_ENABLE_ONEDNN_OPTS": "1", "XLA_FLAGS": ""}
+    # Or protobuf would first load the system's C++ library, which may be too old for this one.
+    environment["LD_PRELOAD"] = str(Path(LIBRARY).with_name("libstdc++.so.6"))
     out = subprocess.check_output([*client, *photos, tmp_path / "cut"], env=environment)
     results, expected = json.loads(out), named.caption(photos)
     plain, explained = results["serving_default"], results["explain"]

@@ -112,7 +112,7 @@ def test_the_split_is_by_photo_seeded_and_independent_of_row_order(tmp_path):
     )
     first, second = (sat.load_dataset(tmp_path / name) for name in ("a.csv", "b.csv"))
     assert photos_of(first, tmp_path) == photos_of(second, tmp_path)
-    assert [len(first[split]) for split in first.splits] == [24, 3, 3]
+    assert [len(first[split]) for split in first.splits] == [27, 3]
     assert sum(len(first.captions(split)) for split in first.splits) == len(rows)
     assert first["val"] != sat.load_dataset(tmp_path / "a.csv", seed=1)["val"]
 
@@ -124,7 +124,9 @@ def unsplit(folder, count):
     )
 
 
-@pytest.mark.parametrize(("count", "sizes"), [(2, [2]), (9, [8, 1]), (500, [400, 50, 50])])
+@pytest.mark.parametrize(
+    ("count", "sizes"), [(2, [2]), (52, [47, 5]), (499, [449, 50]), (500, [400, 50, 50])]
+)
 def test_only_a_large_set_gives_up_photos_to_a_test_split(count, sizes, tmp_path):
     data = unsplit(tmp_path, count)
     assert (list(map(len, data.splits.values())), data.split_by_lot) == (sizes, True)
@@ -140,7 +142,7 @@ def test_a_stopped_run_finds_the_split_that_it_began_with(count, fingerprint, tm
 
 @pytest.mark.parametrize(
     ("count", "is_learned", "chosen"),
-    [(9, False, 9), (9, True, 9), (500, False, 500), (500, True, 50)],
+    [(52, False, 52), (52, True, 52), (500, False, 500), (500, True, 50)],
 )
 def test_a_set_with_no_splits_is_scored_whole_unless_that_would_leak(
     count, is_learned, chosen, tmp_path, capsys
@@ -148,7 +150,7 @@ def test_a_set_with_no_splits_is_scored_whole_unless_that_would_leak(
     data = unsplit(tmp_path / "data", count)
     lay_out(tmp_path, {"run/training.json": {"data": data.fingerprint() * is_learned}})
     assert len(chosen_split(data, None, ["named", str(tmp_path / "run")])[1]) == chosen
-    assert ("was trained on" in capsys.readouterr().err) == (is_learned and count == 9)
+    assert ("was trained on" in capsys.readouterr().err) == (is_learned and count == 52)
     assert chosen_split(data, "val")[1] == data["val"]
 
 

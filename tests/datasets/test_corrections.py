@@ -6,6 +6,8 @@ import pytest
 
 import show_attend_tell as sat
 from show_attend_tell import InputError
+from show_attend_tell.datasets import corrections
+from show_attend_tell.outputs import authors
 from tests.datasets.files import captions_of, lay_out, photos
 
 DRAFTS = {"a.jpg": "a dog on the grass", "b.jpg": "a cat on a sofa", "c.jpg": "a hen in a yard"}
@@ -71,3 +73,8 @@ def test_someone_else_s_table_is_not_merged_with_it(tmp_path):
     files = {"captions.csv": table(), "mine.csv": "a.jpg,Rex is two years old"}
     with pytest.raises(InputError, match="Name one"):
         sat.load_dataset(lay_out(tmp_path, PHOTOS | files))
+
+
+def test_a_stamp_is_read_as_it_is_written():
+    text = " Un cafe\u0301,\r\nprès de  la mer "
+    assert corrections.checksum(text) == authors.checksum(text) == crc("Un café, près de la mer")

@@ -11,10 +11,10 @@ from benchmarks import speed
 from benchmarks.common import report
 
 if __name__ == "__main__":
+    speed.set_up("train", "ours")  # before TensorFlow is imported, since it switches oneDNN on
     import tensorflow as tf
     from tensorflow.tsl.profiler.protobuf import xplane_pb2
 
-    speed.set_up("train", "ours")
     with tempfile.TemporaryDirectory() as folder:
         with tf.profiler.experimental.Profile(folder):
             seconds = speed.run_round()

@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
         for name, x in differences.items()
     ]
     if arguments.html:
-        write_comparison(arguments.html, names, rows, comparison, shared)
+        write_comparison(arguments.html, names, rows, comparison, shared, verdict)
     if arguments.json:
         scores = {name: x._asdict() for name, x in differences.items()}
         common.print_json({**scores, "split": split, "images": len(shared)})

@@ -103,13 +103,11 @@ class Decoder(FixedLayers, Layer):
         def body(t: tf.Tensor, tensors: list, added: tf.Tensor, stacks: list) -> tuple:
             inputs = *with_tensors(carried, tensors), words.read(t)
             left, state, word = first_rows(inputs, batch.counts[t]) if batch.shrinks else inputs
+            photo_now, draw = left if batch.shrinks else photo, given(draw=batch.draw_at(t))
             for each in notes:
                 each.open(t)
             with added_meanwhile(self) as losses:
-                draw = given(draw=batch.draw_at(t))
-                step, new = self.step(
-                    left if batch.shrinks else photo, word, state, training, **draw
-                )
+                step, new = self.step(photo_now, word, state, training, **draw)
             last.update(step=step, losses=losses)
             stacks = [s.write(t, y) for s, y in zip(stacks, tensors_in(step), strict=True)]
             added += tf.where(batch.counts[t] > 0, total(losses), 0.0)
@@ -130,9 +128,8 @@ class Decoder(FixedLayers, Layer):
                 maximum_iterations=length,
             )
         if last["losses"]:  # what layers add at every step counts as its mean over the steps
-            self.add_loss(
-                tf.math.divide_no_nan(added, tf.math.count_nonzero(batch.counts, dtype="float32"))
-            )
+            steps = tf.math.count_nonzero(batch.counts, dtype="float32")
+            self.add_loss(tf.math.divide_no_nan(added, steps))
         return with_tensors(last["step"], map(batch.joined, stacks, tensors_in(last["step"])))
 
     def for_rows(self, photo: Any, rows: Rows) -> Any:

@@ -103,7 +103,7 @@ class ShowAttendTell(Decoder):
         if isinstance(grid, SharedGrid):
             notes.append(grid_notes(grid.features, *sizes))
             if grid.fuses and isinstance(layer := self.attention_layer, layers.AttentionLayer):
-                every_row = 0 * batch.counts + tf.size(batch.order)
+                every_row = tf.fill(tf.shape(batch.counts), tf.size(batch.order))
                 notes.append(kernel_notes(layer.w, layer.compute_dtype, every_row))
                 notes.append(score_notes(grid.projected, layer.w_att, *sizes))
         return notes

@@ -69,7 +69,7 @@ class Configured(FixedLayers, CaptionTrainer):
     def __init__(self, arguments: dict[str, Any], **kwargs: Any) -> None:
         """`arguments` has those of `CaptionGenerator` by name."""
         for name in _NEVER_CALLED:
-            if hasattr(self, name):
+            if callable(getattr(self, name, None)):
                 _refuse_method(name)
         unknown = {name: kwargs.pop(name) for name in kwargs.keys() - _KERAS_OPTIONS}
         super().__init__(**kwargs)
@@ -111,7 +111,7 @@ class Configured(FixedLayers, CaptionTrainer):
         return [name for name in super().__dir__() if name not in ("decoder", "embedding")]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _NEVER_CALLED:
+        if name in _NEVER_CALLED and callable(value):
             _refuse_method(name)
         if name in CHANGEABLE or (name == "grounding" and value and self.grounding):
             refuse_unused(self.settings.decoder, [name])

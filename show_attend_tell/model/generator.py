@@ -129,10 +129,11 @@ class CaptionGenerator(Configured):
     ) -> Terms:
         """Grid → logits → loss, as in the TF1 code's `build_model`, whose names are in comments.
 
-        `explain` and the exports want only the words, and leave out `for_loss`. The captions are
-        then read just as they are given, in operations that every runtime has.
+        `explain` and the exports want only the words, and set `for_loss` to False. The captions
+        are then read just as they are given, in operations that every runtime has.
         """
         decoder, learns = self.decoder, training and for_loss
+        captions = teacher_forcing.by_photo(captions)  # (photos, C, T+1)
         # _batch_norm, _get_initial_lstm and _project_features
         grid, photo, state = start = self.start(features, training)
         batch = teacher_forcing.batch_of(self, start, captions, learns, for_loss)
@@ -150,9 +151,7 @@ class CaptionGenerator(Configured):
         if learns:  # hard attention's REINFORCE term
             log_likelihood = -by_caption["cross_entropy"]
             by_caption["loss"] += self.kind.training_loss(self, words, batch.draws, log_likelihood)
-        return losses.mean_terms(
-            by_caption, words, sample_weight, teacher_forcing.by_photo(captions)
-        )
+        return losses.mean_terms(by_caption, words, sample_weight, captions)
 
     def loss_of(self, words: Words, grid: Grid, training: bool) -> dict[str, tf.Tensor]:
         """Each caption's loss, −Σₜ log p(yₜ) + λ Σᵢ (1 − Σₜ αₜᵢ)² (eq. 14), and its two parts."""
@@ -175,12 +174,11 @@ class CaptionGenerator(Configured):
     ) -> dict[str, tf.Tensor]:
         """The `tf.function` of `fit` and `make_step`. Without an optimiser it only measures."""
         model, training = self.generator(), optimizer is not None
+        weighted = given(sample_weight=weights)
         with tf.GradientTape(watch_accessed_variables=training) as tape:
             with added_meanwhile(model) as added:
                 # The mean of cross_entropy + alpha_c * penalty, from just above.
-                loss = self.caption_loss(
-                    features, captions, training, **given(sample_weight=weights)
-                )
+                loss = self.caption_loss(features, captions, training=training, **weighted)
             loss += total(added) + regularizers(model)  # `model.losses`
             terms = self.take_logged() or self.forward(features, captions)  # for the logs
             scaled = optimizer and optimizer.scale_loss(loss * terms.share_of_batch())

@@ -23,7 +23,7 @@ def batch_of(
 ) -> Batch:
     """The captions as the loop takes them. Only a model that `learns` draws anything at random."""
     kind, decoder = model.kind, model.decoder
-    captions = tf.tile(by_photo(captions), [1, kind.paths(model) if learns else 1, 1])
+    captions = tf.tile(captions, [1, kind.paths(model) if learns else 1, 1])
     inputs, targets = captions[..., :-1], captions[..., 1:]
     photos, per_photo, steps = shape_of(targets)
     shape = [steps, photos * per_photo, shape_of(start.grid.features)[1]]

@@ -100,8 +100,9 @@ PRESETS["named"] = PRESETS["coco"] | {
     "length_penalty": 1.4,
 }
 
-# What a small set needs, if it is to learn anything.
+# What a small set needs, if it is to learn anything. A tiny one needs larger steps as well.
 LEAST_UPDATES, MOST_EPOCHS = 120, 100
+TINY_SET, TINY_SET_RATE = 100, 3e-3
 
 # Runs that the first release began keep the preset that they began with.
 FIRST_RECIPE = {"fine-tune": {"learning_rate": 5e-4, "monitor": "cross_entropy"}}
@@ -117,11 +118,13 @@ def resolve(preset: str, *layers: Mapping[str, Any], first_recipe: bool = False)
     )
 
 
-def lengthened(settings: Settings, photos: int) -> dict[str, int]:
+def lengthened(settings: Settings, photos: int) -> dict[str, Any]:
     """More epochs, and as much more patience, for so few photos that an epoch has few updates."""
-    batches = math.ceil(min(photos, settings.train_photos or photos) / settings.batch_size)
-    epochs = max(settings.epochs, min(math.ceil(LEAST_UPDATES / max(batches, 1)), MOST_EPOCHS))
-    return {"epochs": epochs, "patience": settings.patience * epochs // settings.epochs}
+    photos = min(photos, settings.train_photos or photos)
+    batches = max(photos // settings.batch_size, 1)
+    epochs = max(settings.epochs, min(math.ceil(LEAST_UPDATES / batches), MOST_EPOCHS))
+    longer = {"epochs": epochs, "patience": settings.patience * epochs // settings.epochs}
+    return longer | ({"learning_rate": TINY_SET_RATE} if photos < TINY_SET else {})
 
 
 def renamed(stored: Mapping[str, Any]) -> dict[str, Any]:

@@ -85,12 +85,9 @@ def train_or_resume(
         data = _subset(data.with_val(), settings)
         keras.utils.set_random_seed(settings.seed)
         with devices.strategy.scope():
-            trained = settings.init and Captioner.load(
-                settings.init, encoder_weights=settings.encoder_weights
-            )
-            captioner = starting_captioner(
-                settings, trained or None, data.captions("train"), first_recipe
-            )
+            init, weights = settings.init, settings.encoder_weights
+            trained = Captioner.load(init, encoder_weights=weights) if init else None
+            captioner = starting_captioner(settings, trained, data.captions("train"), first_recipe)
         captioner.encoder.tuned_weights()  # refuses too many blocks, before the long work
         train, val = training_inputs(
             data, captioner.encoder, settings.flip, not settings.tune_blocks
@@ -105,8 +102,8 @@ def train_or_resume(
         before = Evaluation(trained, *shown) if trained and devices.is_chief else None
         run.finish()
         if before:
-            inherited = not given.get("naming", resolve(preset or "default").naming)
-            after = before_after.best_way(captioner, *shown, may_drop_naming=inherited)
+            asked = given.get("naming", resolve(preset or "default").naming)
+            after = before_after.best_way(captioner, *shown, may_drop_naming=not asked)
             captioner.naming = after.captioner.naming
             run.save_model(after.scores.summary() if val else {})
             before_after.show(before, after, "val" if val else "train")
@@ -130,11 +127,11 @@ def _settings(
     given = parts.widths(given) | given
     inherited = inherited_settings(init, given, first_recipe) if init else {}
     settings = resolve(preset, inherited, given, first_recipe=first_recipe)
+    # A stopped run that began with the preset's own epochs keeps them.
     began_so = record.get("settings", {}).get("epochs") == settings.epochs
     if preset in ("default", "fine-tune") and not ("epochs" in given or began_so):
-        settings = settings.changed(
-            **lengthened(settings, len(data.splits.get("train", []))) | given
-        )
+        longer = lengthened(settings, len(data.splits.get("train", [])))
+        settings = settings.changed(**longer | given)
     refuse_unused(settings.decoder, given)
     optimizer_class(settings.optimizer)
     return settings

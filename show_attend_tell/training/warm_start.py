@@ -111,7 +111,8 @@ def copy_weights(old: CaptionGenerator, new: CaptionGenerator) -> None:
     """Give `new` the weights of `old`, whose vocabulary is the start of its own.
 
     To the old model, every new word was `<UNK>`. So each starts as a copy of it, and they share
-    its probability: every old word's stays exactly as it was.
+    its probability: every old word's stays exactly as it was. A new word's embedding also keeps its
+    random start, or the decoder could not tell which of them it has just read.
     """
     arrays = {name: weight.numpy() for name, weight in named_weights(old).items()}
     added, bias = new.vocab_size - old.vocab_size, old.deep_output.weights[-1]
@@ -124,4 +125,6 @@ def copy_weights(old: CaptionGenerator, new: CaptionGenerator) -> None:
             if array.ndim == 1:
                 array[parent] -= math.log(added + 1)
             array = np.take(array, source, axis)
+        if name == "word_embedding/w" and not new.tie_weights:
+            array[old.vocab_size :] += weight.numpy()[old.vocab_size :]
         weight.assign(array)

@@ -40,6 +40,7 @@ def test_a_steady_small_lead_is_found_because_photos_are_paired(
     page = (tmp_path / "page.html").read_text("utf-8")
     assert ("Where B is furthest" in page, "Where A is furthest" in page) == (True, False)
     assert "&lt;b&gt;" in page
+    assert page.index("is better than A") < page.index("<table>")
     assert page.count("<img") > 1
 
 

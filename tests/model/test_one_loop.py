@@ -81,7 +81,7 @@ def test_an_edit_takes_effect_in_a_run(kind, monkeypatch, tmp_path):
 def test_an_edit_to_caption_loss_takes_effect(monkeypatch):
     model, stock = tiny_model(), sat.CaptionGenerator.caption_loss
     before = model.descend(None, *BATCH)["loss"]
-    monkeypatch.setattr(sat.CaptionGenerator, "caption_loss", lambda *x: stock(*x) + 5)
+    monkeypatch.setattr(sat.CaptionGenerator, "caption_loss", lambda *x, **y: stock(*x, **y) + 5)
     assert_close(model.descend(None, *BATCH)["loss"], before + 5)
 
 

@@ -27,14 +27,16 @@ def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):
     assert grown.vocabulary.words == (*captioner.vocabulary.words, "green", "zebra")
     before, after = (c.explain(small_photo(), "a red cross") for c in (captioner, grown))
     np.testing.assert_allclose(after.probabilities, before.probabilities, rtol=1e-4)
+    green, zebra = grown.model.word_embedding.w.numpy()[-2:]
+    assert np.all(green != zebra)
 
 
 @pytest.mark.parametrize(
     ("photos", "given", "epochs", "patience"),
     [
-        (47, {}, 40, 40),  # three batches
-        (47, {"patience": 2, "batch_size": 8}, 20, 2),
-        (47, {"epochs": 3}, 3, 4),
+        (48, {}, 40, 40),  # three batches
+        (48, {"patience": 2, "batch_size": 8}, 20, 2),
+        (48, {"epochs": 3}, 3, 4),
         (2, {}, 100, 100),
         (6000, {}, 4, 4),
         (6000, {"train_photos": 32}, 60, 60),

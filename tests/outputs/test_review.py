@@ -1,12 +1,17 @@
 """The page of `caption --html`, in headless Chromium as wide as a phone."""
 
+import dataclasses
 import os
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers.stand_in import add_photos, read_back, rows_of
+from show_attend_tell.outputs.authors import MODEL, Entry
+from show_attend_tell.outputs.review import card_html
+from show_attend_tell.outputs.table import CaptionTable
+from tests.helpers.photos import encoded, small_photo
+from tests.helpers.stand_in import add_photos, caption_of, read_back, rows_of
 from tests.outputs.exiftool import fields, needs_exiftool
 from tests.outputs.viz.browser import card, chromium, correct, download, shown
 
@@ -170,3 +175,13 @@ def test_the_download_replaces_a_row_of_the_model_s_and_never_a_person_s(
         Path(name).write_text("Newer.")
     rows = rows_of(download(review(), here))
     assert [row["caption"] for row in rows] == ["Newer.", "Older.", "'=un café"]
+
+
+@pytest.mark.parametrize(("count", "size"), [(200, (512, 256)), (201, (320, 160))])
+def test_a_page_of_many_photos_holds_smaller_copies(count, size, tmp_path):
+    jpeg = encoded(small_photo().resize((512, 256)), "JPEG")
+    entry = Entry(
+        "a cat", MODEL, dataclasses.replace(caption_of("a", "a cat"), preview=jpeg), None, []
+    )
+    text = card_html("a", "a", entry, CaptionTable(tmp_path / "t.csv"), count)
+    assert 'width="{}" height="{}"'.format(*size) in text

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ...datasets.photos.preview import preview
 from ..authors import COPY, MODEL, Entry
@@ -24,8 +24,8 @@ def card_html(photo: str, name: str, entry: Entry, table: CaptionTable, count: i
     seen, text, others = entry.seen, html.escape(entry.text), entry.seen.alternatives
     jpeg = seen.preview
     if count > MANY_PHOTOS:
-        with Image.open(io.BytesIO(jpeg)) as image:
-            jpeg = preview(np.asarray(ImageOps.contain(image, SMALL_PHOTO)))
+        (image := Image.open(io.BytesIO(jpeg))).thumbnail(SMALL_PHOTO)
+        jpeg = preview(np.asarray(image))
     best = "" if entry.author == MODEL else f'<bdi class="sat-own">{text}</bdi>'
     if entry.author == COPY:
         others = [seen, *others]

@@ -7,7 +7,6 @@ import os
 from collections.abc import Generator
 from pathlib import Path
 
-from ..outputs.authors import Choice
 from ..outputs.plots import is_plot
 from ..support.errors import InputError
 from ..support.options import SHARE, Options, option
@@ -95,9 +94,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(report.finish() or library.has_failed or not is_saved)
 
 
-def _results(
-    arguments: argparse.Namespace, due: list[tuple[str, Choice]], options: dict
-) -> Generator:
+def _results(arguments: argparse.Namespace, due: list[tuple], options: dict) -> Generator:
     """The model's caption of each photo, or its reading of the caption that the photo keeps."""
     captioner = common.load_captioner(arguments, arguments.model, quiet=True)
     photos = [photo for photo, _ in due]

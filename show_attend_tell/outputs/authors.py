@@ -7,22 +7,15 @@ its stamp has been corrected, and so has replaced the texts that the stamp names
 
 import dataclasses
 import re
-import unicodedata
-import zlib
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from ..datasets.corrections import checksum
 from .viz.shown import Shown
 
 # From the weakest claim to the strongest. A copy is a person's text that we took from elsewhere.
 # An unknown one has no stamp and looks like the model's, so it is treated as a person's.
 AUTHORS = MODEL, COPY, UNKNOWN, PERSON = "model", "copy", "unknown", "person"
-
-
-def checksum(text: str) -> str:
-    """It is the same whatever an editor does to line ends, spaces and the form of accents."""
-    words = unicodedata.normalize("NFC", " ".join(text.split()))
-    return f"{zlib.crc32(words.encode(errors='replace')):08x}"
 
 
 def as_sentence(text: str) -> str:
@@ -120,12 +113,8 @@ class Choice:
         if not self.kept:
             return None
         _credit_the_model([self.kept], fresh.text)
-        is_fresh = as_sentence(self.kept.text) == as_sentence(fresh.text)
-        return (
-            self.kept.text
-            if not is_fresh and (also_a_person_s or self.kept.author == MODEL)
-            else None
-        )
+        is_other = as_sentence(text := self.kept.text) != as_sentence(fresh.text)
+        return text if is_other and (also_a_person_s or self.kept.author == MODEL) else None
 
     def _claim(self, found: Found) -> tuple:
         return found.checksum not in self._outdated, AUTHORS.index(found.author), found.time

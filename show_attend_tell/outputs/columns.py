@@ -2,9 +2,9 @@
 
 import math
 
+from ..datasets.corrections import STAMP
 from .authors import MODEL, Entry
 
-STAMP = "author_stamp"
 # These columns are not in every table, so someone may have added one of the same name. What we
 # write into them has this form, also after a spreadsheet has saved it.
 OUR_FORM = {

@@ -10,11 +10,12 @@ from typing import Any
 from filelock import FileLock
 
 from ..datasets.cells import escape_cell
+from ..datasets.corrections import STAMP
 from ..support.errors import InputError
 from ..support.progress import say
 from ..support.user_files import TEXT, UserFile
 from .authors import MODEL, PERSON, Entry, Found
-from .columns import OUR_FORM, STAMP, cells_of
+from .columns import OUR_FORM, cells_of
 from .photo_names import PhotoNames, as_url
 from .sheet import Row, Sheet
 

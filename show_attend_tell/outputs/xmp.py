@@ -1,17 +1,17 @@
 """`caption --xmp`: dog.jpg.xmp, the sidecar that digiKam, darktable and Immich read."""
 
 import contextlib
-import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..datasets.cells import is_sentence
-from ..datasets.photo_names import VIDEO_OR_RAW
+from ..datasets.corrections import checksum
+from ..datasets.photos.reading import SUFFIXES
 from ..datasets.readers.text import read_bytes
 from ..datasets.readers.xmp import MAX_XMP_BYTES, STOCK_TEXT
 from ..support.errors import InputError
 from ..support.user_files import TEXT, UserFile
-from .authors import MODEL, PERSON, Entry, Found, as_sentence, checksum, looks_like_the_model
+from .authors import MODEL, PERSON, Entry, Found, as_sentence, looks_like_the_model
 from .embedded import CAPTION, DESCRIPTION, PACKET, read_tags
 from .xmp_packet import Packet
 
@@ -38,6 +38,8 @@ REPEATED = {
     "photoshop:Country": "MWG:Country",
     "Iptc4xmpCore:Location": "MWG:Location",
 }
+# Every camera has its own ending for a raw file, so a namesake with any other is taken for one.
+_NOT_RAW = {*SUFFIXES, ".xmp", ".txt", ".caption", ".json", ".aae", ".mov", ".mp4"}
 _ALL_REPEATED = " ".join(REPEATED.values())
 
 
@@ -115,7 +117,7 @@ class XmpSidecars:
         namesakes = [x for x in self._namesakes(photo) if x != photo]
         for packet in (_read(x) for x in namesakes if x.suffix.lower() == ".xmp"):
             named = packet.value("photoshop:SidecarForExtension") or packet.value("crs:RawFileName")
-            has_twin = any(re.fullmatch(VIDEO_OR_RAW, x.suffix.lower()) for x in namesakes)
+            has_twin = any(x.suffix.lower() not in _NOT_RAW for x in namesakes)
             if named.lower().endswith(photo.suffix[1:].lower()) if named else not has_twin:
                 return packet
         return None

@@ -158,6 +158,7 @@ def test_a_sentence_of_one_s_own_is_kept_as_it_was_typed(cli, model, here):
 def test_a_camera_s_stock_text_is_no_caption(cli, model, here):
     stock = ["OLYMPUS DIGITAL CAMERA   ", "SONY DSC", "KODAK Digital Still Camera", "   ", "dav"]
     stock += ["DCIM\\100GOPRO\\G01.JPG", "<Digimax S600>", "Pixel 9", "IMG_0042", "default"]
+    stock += ["filter: 0; mask: 0; brp: 0.0; module: photo;"]
     typed = [
         "My digital camera",
         "NEW CAMERA",
@@ -167,6 +168,7 @@ def test_a_camera_s_stock_text_is_no_caption(cli, model, here):
         "🐕",
         "<3 you >",
         "At 10:30; late",
+        "Left: Tom; middle: Ann; right: Jo; all at home",
     ]
     for number, text in enumerate(stock + typed):
         exif = Image.Exif()

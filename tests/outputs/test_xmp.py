@@ -92,7 +92,8 @@ def test_someone_s_data_is_all_kept_but_no_edit_is_applied_twice(place, cli, mod
     ("twin", "says", "is_taken"),
     [
         ("a.NEF", "", False),
-        ("a.mov", "", False),
+        ("a.pef", "", False),
+        ("a.MOV", "", True),  # a live photo
         ("b.NEF", f"<crs:RawFileName {CAMERA_RAW}>a.ARW</crs:RawFileName>", False),
         ("a.NEF", f"<crs:RawFileName {CAMERA_RAW}>a.JPG</crs:RawFileName>", True),
     ],

@@ -21,10 +21,10 @@ STOCK_TEXT = re.compile(
     | samsung\ camera\ pictures
     | sony\ dsc | samsung(\ csc)? | ge | (back|front)\ camera | exif_?jpe?g\w* | dcim[/\\\d]\S*
     | (img|dscn?|dji|pict|imag)_?\d+\S* | \S+\.(jpe?g|png) | my\ beautiful\ picture
-    | default | untitled | picture | screenshot | (binary|user)\ comments? | applemark
+    | default | untitled | (binary|user)\ comments? | applemark
     | (created\ with\ (the\ )?gimp | processed\ with\ vsco | lead\ technologies | maker:).*
     | (?-i:dav|cof|sdr|mde|hdr|btf|btr|bty|edf|mmexport\d+|nor|ozedf|oznor|ptr|rbt|rpt|smart)
-    | (\s*[\w -]+[:=][^;]*;){3}[\s\S]*"""
+    | (\s*+[\w -]+[:=]\ ?[-\d(][^;]*;){3}[\s\S]*"""
 )
 
 

@@ -172,7 +172,7 @@ const review = (() => {
   const asText = (cell) => (/^'*[=+\-@\t\r\n]/.test(cell) ? `'${cell}` : cell); // not as a formula
   const nameOf = (cell) => cell.trim().toLowerCase().replace(/\W+/g, "_");
 
-  // Whether nobody has changed the caption since we wrote it. The checksum is that of authors.py.
+  // Whether nobody has changed the caption since we wrote it. The checksum is that of datasets/corrections.py.
   function fitsStamp(caption, stamp = "") {
     const text = caption.replace(/^'(?='*[=+\-@])/, "").trim().replace(/\s+/g, " ").normalize();
     let sum = -1;

@@ -54,7 +54,8 @@ def photos_of(kind: str, others: list[str], examples: list[sat.Example]) -> list
 
 
 def teach(style: str, examples: list[sat.Example], taught: int, new: int, folder: Path) -> dict:
-    (sentence, words), rows, unseen = STYLES[style], [("image", "caption")], {}
+    (sentence, words), rows = STYLES[style], [("image", "caption")]
+    unseen: dict[Path, str] = {}
     (folder / "photos").mkdir()
     for kind, word in words.items():
         photos = photos_of(kind, [other for other in words if other != kind], examples)

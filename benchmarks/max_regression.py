@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from benchmarks.common import report
 from show_attend_tell.layers import DeepSets, SetTransformer
-from show_attend_tell.model.trainer import apply_gradients
+from show_attend_tell.model.trainer import update
 from show_attend_tell.support.progress import progress
 
 BATCH_SIZE, LARGEST_SET, TEST_BATCHES = 128, 10, 200
@@ -52,7 +52,7 @@ def test_errors(name: str, steps: int, seed: int) -> dict[str, float]:
         with tf.GradientTape() as tape:
             loss = error(values)
         variables = model.trainable_variables
-        apply_gradients(optimizer, tape.gradient(loss, variables), variables, fused=True)
+        update(optimizer, tape.gradient(loss, variables), variables, fuses=True)
 
     def test() -> float:
         return float(np.mean([error(batch) for batch in batches(TEST_BATCHES, seed + 1)]))

@@ -37,7 +37,7 @@ class SharedGrid:
 
     def __init__(self, grid: Grid, rows: Rows) -> None:
         self.features, self.mask = grid.features, grid.mask
-        self.fuses = rows.fuses and grid.projected.shape[1] is not None
+        self.fuses = rows.fuses and grid.features.shape[1] is not None
         self.projected = fusable(grid.projected) if self.fuses else grid.projected
         self.by_photo, self.by_row = rows.by_photo, rows.by_row
 

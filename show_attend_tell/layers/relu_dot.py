@@ -15,7 +15,7 @@ from .postponed import Notes, notes_by_photo, take_note
 
 SLICES = 16
 
-_compiled = functools.cache(xla_function)
+_compiled: Callable = functools.cache(xla_function)
 
 
 def relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:

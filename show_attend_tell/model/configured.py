@@ -78,7 +78,7 @@ class Configured(FixedLayers, CaptionTrainer):
         options = {name: arguments[name] for name in ModelConfig.declared()} | unknown
         self.settings = read_options(options, parts.widths(options), self.dim_feature)
         # Past Keras's tracking, which would put a user's layers out of their stored order.
-        vars(self).update({name: getattr(self.settings, name) for name in _OPTIONS})
+        self.__dict__.update({name: getattr(self.settings, name) for name in _OPTIONS})
 
     def share_layers(self, decoder: Decoder, embedding: keras.Layer) -> None:
         """The paper's layers are the model's own too. An optimiser's file relies on this order."""
@@ -90,10 +90,10 @@ class Configured(FixedLayers, CaptionTrainer):
 
     def finish(self, decoder: Decoder) -> None:
         """Build the layers and check them."""
-        self._decoder = vars(self)["decoder"] = decoder
+        self._decoder = self.__dict__["decoder"] = decoder
         self.num_maps = parts.try_out(self)
         self.built = True
-        if not self.trainable:
+        if not self.trainable:  # type: ignore[has-type]
             self.trainable = False  # now that there are layers to hear of it
         self._frozen_at_first = weights.frozen_parts(self)
 
@@ -116,7 +116,7 @@ class Configured(FixedLayers, CaptionTrainer):
         if name in CHANGEABLE or (name == "grounding" and value and self.grounding):
             refuse_unused(self.settings.decoder, [name])
             self.settings = self.settings.changed(**{name: value})
-            vars(self)[name] = getattr(self.settings, name)
+            self.__dict__[name] = getattr(self.settings, name)
         elif name not in _OPTIONS:
             super().__setattr__(name, value)
         elif value != getattr(self, name):

@@ -32,7 +32,7 @@ def update(optimizer: Any, gradients: Sequence[Any], variables: list, fuses: boo
         optimizer.apply([g / replicas for g in summed], variables)
     elif fuses and not tf.distribute.has_strategy():
         # As one program it reads each weight once, and not once for each of a dozen operations.
-        fused = xla_function(lambda gradients: optimizer.apply(gradients, variables))
+        fused: Any = xla_function(lambda gradients: optimizer.apply(gradients, variables))
         fused.get_concrete_function(gradients)(gradients)
     else:
         optimizer.apply(gradients, variables)
@@ -186,6 +186,6 @@ class CaptionTrainer(keras.Model):
                     optimizer.build(self.trainable_variables)
 
     def _has_changed(self, since: str) -> bool:
-        before = vars(self).get(since)
-        now = vars(self)[since] = self.signature()
+        before = self.__dict__.get(since)
+        now = self.__dict__[since] = self.signature()
         return now != before

@@ -54,7 +54,8 @@ class CaptionScores(keras.callbacks.Callback):
         if isinstance(data, PreparedData) and data.val_inputs:
             captioner = Captioner(data.encoder, model, data.vocabulary)
             return Evaluation(captioner, data.val_inputs, self.beam_size).scores
-        written, references = [], []
+        written: list[str] = []
+        references: list[list[str]] = []
         for features, captions, *_ in data:
             written += map(self._text, model.generate(features, self.beam_size).tokens.numpy())
             references += (

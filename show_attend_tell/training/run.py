@@ -87,7 +87,7 @@ def train_or_resume(
         with devices.strategy.scope():
             init, weights = settings.init, settings.encoder_weights
             trained = Captioner.load(init, encoder_weights=weights) if init else None
-            captioner = starting_captioner(settings, trained, data.captions("train"), first_recipe)
+            captioner = starting_captioner(settings, data.captions("train"), first_recipe, trained)
         captioner.encoder.tuned_weights()  # refuses too many blocks, before the long work
         train, val = training_inputs(
             data, captioner.encoder, settings.flip, not settings.tune_blocks

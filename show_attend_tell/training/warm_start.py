@@ -51,8 +51,9 @@ def inherited_settings(init: str, given: Mapping[str, Any], first_recipe: bool) 
 
 
 def starting_captioner(
-    settings: Settings, trained: Captioner | None, captions: list[str], first_recipe: bool
+    settings: Settings, captions: list[str], first_recipe: bool, trained: Captioner | None = None
 ) -> Captioner:
+    """`trained` is the model that `settings.init` names."""
     if trained:
         encoder = trained.encoder
         vocabulary = trained.vocabulary

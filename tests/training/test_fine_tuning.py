@@ -19,7 +19,7 @@ from tests.helpers.runs import saved_weights
 
 def grown_captioner(run, captions):
     settings = resolve("fine-tune", inherited_settings(str(run), {}, False), {"init": str(run)})
-    return starting_captioner(settings, sat.Captioner.load(run), captions, False)
+    return starting_captioner(settings, captions, False, sat.Captioner.load(run))
 
 
 def test_a_grown_vocabulary_keeps_every_old_word_s_probability(captioner, run):

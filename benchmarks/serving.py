@@ -54,6 +54,7 @@ def start_export(export: Path) -> None:
         with ThreadPoolExecutor(clients) as pool:
             return list(pool.map(request, photos))
 
+    request(sat.sample_photos()[0].read_bytes())  # the server too warms up before it takes clients
     _side.append(serve)
 
 
@@ -102,8 +103,6 @@ def main() -> None:
 
         pairs = zip(ask("python", said, val), ask("export", said, val), strict=True)
         agreement = {"photos": len(val), "equal": sum(ours == theirs for ours, theirs in pairs)}
-        for name in sides:
-            ask(name, said, full_size[:CLIENTS])  # the first request optimises the graph
         ways = {name: functools.partial(ask, name, rate, full_size) for name in sides}
         rates = in_turns(ways, arguments.rounds)
         for name in sides:

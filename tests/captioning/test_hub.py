@@ -4,7 +4,6 @@ import hashlib
 import http.server
 import json
 import shutil
-import threading
 import urllib.parse
 
 import huggingface_hub
@@ -12,6 +11,7 @@ import pytest
 
 import show_attend_tell as sat
 from show_attend_tell import Captioner, InputError
+from tests.helpers.hub import mock_hub
 from tests.helpers.models import tiny_captioner
 from tests.helpers.photos import small_photo
 from tests.helpers.transformers import JOINED, write_weights
@@ -65,22 +65,9 @@ def digest(content):
 
 @pytest.fixture
 def hub(run, tmp_path, monkeypatch):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    with mock_hub(Hub, tmp_path, monkeypatch) as server:
         server.folder, server.sent = shutil.copytree(run, tmp_path / "repository"), set()
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        settings = {
-            "ENDPOINT": url,
-            "HUGGINGFACE_CO_URL_TEMPLATE": url + "/{repo_id}/resolve/{revision}/{filename}",
-            "HF_HUB_CACHE": str(tmp_path / "hub"),
-            "HF_HUB_OFFLINE": False,
-            "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
-        }
-        for name, value in settings.items():
-            monkeypatch.setattr(huggingface_hub.constants, name, value)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
-        server.shutdown()
 
 
 def score_of(captioner):

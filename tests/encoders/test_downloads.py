@@ -16,6 +16,7 @@ from safetensors.numpy import load_file, save
 
 from show_attend_tell import InputError, load_encoder
 from show_attend_tell.encoders import checksums, downloads, siglip
+from tests.helpers.hub import mock_hub
 from tests.helpers.transformers import JOINED, write_weights
 
 NAMES = "text_model.a", "vision_model.a", "vision_model.b", "z"
@@ -58,26 +59,12 @@ class Hub(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    monkeypatch.setattr(checksums, "SETTLE_SECONDS", 0)
+    with mock_hub(Hub, tmp_path, monkeypatch) as server:
         server.content, server.takes_ranges = save(TENSORS), True
         server.change, server.fault = (lambda part: part), (lambda request: False)
         server.sent, server.tokens = 0, set()
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        url = f"http://127.0.0.1:{server.server_port}"
-        settings = {
-            "ENDPOINT": url,
-            "HUGGINGFACE_CO_URL_TEMPLATE": url + "/{repo_id}/resolve/{revision}/{filename}",
-            "HF_HUB_CACHE": str(tmp_path / "hub"),
-            "HF_ASSETS_CACHE": str(tmp_path),
-            "HF_HUB_OFFLINE": False,
-        }
-        for name, value in settings.items():
-            monkeypatch.setattr(huggingface_hub.constants, name, value)
-        monkeypatch.setattr(checksums, "SETTLE_SECONDS", 0)
-        monkeypatch.setenv("HF_TOKEN", "a-token")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
-        server.shutdown()
 
 
 def part_of(prefix):

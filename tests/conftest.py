@@ -19,6 +19,12 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    # Keras's own `save` hands NumPy 2 a variable that does not take `copy`, once for each weight.
+    ignored = "ignore:__array__ implementation doesn't accept a copy:DeprecationWarning:keras.*"
+    config.addinivalue_line("filterwarnings", ignored)
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(os.environ.get("SAT_SHARED_DIR", ROOT.parent / "shared"))

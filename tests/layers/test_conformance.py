@@ -66,6 +66,6 @@ def test_multi_head_attention_equals_keras_s():
     theirs = keras.layers.MultiHeadAttention(2, 2, value_dim=4, output_shape=8, use_bias=False)
     theirs.build(h.shape, features.shape)
     for weight, value in zip(theirs.weights, (ours.w_q, w_k, ours.w_v, ours.w_o), strict=True):
-        weight.assign(np.reshape(np.array(value), weight.shape))
+        weight.assign(tf.reshape(value, weight.shape))
     expected, scores = theirs(h, features, return_attention_scores=True)
     assert_close([context, alpha], [expected, np.swapaxes(scores, 1, 2)])

@@ -36,4 +36,4 @@ def test_banning_every_word_is_an_error_and_not_an_empty_caption(cli, captioner,
     words = ",".join(captioner.vocabulary.words[4:])
     status, out, err = cli("caption", tmp_path / "a.png", "--model", run, "--banned", words)
     assert (status, out) == (1, "")
-    assert "no caption of up to 6 words obeys all 7 bans" in err
+    assert "no caption of up to 6 words lacks all that is banned" in err

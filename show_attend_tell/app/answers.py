@@ -13,24 +13,24 @@ from ..outputs import review
 from ..outputs.library import TABLE, Library
 from ..support.errors import InputError
 from ..support.progress import heard
-from .form import Form, FormCaptioner
+from .form import FormCaptioner, typed
 
 
 def answer(captioner: FormCaptioner, sent: FormData, uploads: str) -> dict[str, Any]:
     """The files lie in `uploads` only meanwhile, laid out as in the user's own folder."""
-    form = Form(*(str(sent.get(field, "")) for field in Form._fields))
     heard.set(warnings := [])
     cards, problems = [], []
     with tempfile.TemporaryDirectory(dir=uploads) as folder:
         beside = [_save(file, Path(folder)) for file in sent.getlist("beside")]
         photos = [str(_save(file, Path(folder))) for file in sent.getlist("photos")]
         library = Library(photos, [Path(folder), *(x.parent for x in beside if x.name == TABLE)])
-        sentence, table = form.sentence.strip(), library.tables[0]
+        sentence, table = typed(sent, "sentence"), library.tables[0]
 
         def named(text: object) -> str:
             return str(text).replace(folder + os.sep, "")
 
-        for photo, result in zip(photos, captioner.caption_each(photos, form), strict=True):
+        results = captioner.caption_each(photos, sentence, sent)
+        for photo, result in zip(photos, results, strict=True):
             if isinstance(result, InputError):
                 problems.append(named(result))
                 continue

@@ -2,22 +2,14 @@
 
 import functools
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ..outputs.viz.shown import Shown
-from ..support.errors import InputError
+from ..support.errors import InputError, check_limit
 from .captioner import Captions
 
 MAX_SENTENCE = 500  # characters
-
-
-class Form(NamedTuple):
-    sentence: str = ""
-    prefix: str = ""
-    required: str = ""
-    banned: str = ""
-    names: str = ""
 
 
 class FormCaptioner:
@@ -26,21 +18,25 @@ class FormCaptioner:
             lambda names: captioner.with_names(list(names)) if names else captioner
         )
 
-    def caption_each(self, photos: list[str], form: Form) -> Iterator[Shown | InputError]:
+    def caption_each(
+        self, photos: list[str], sentence: str, form: Mapping[str, Any]
+    ) -> Iterator[Shown | InputError]:
+        def listed(field: str, separator: str = "[,\n]") -> tuple[str, ...]:
+            return tuple(filter(None, map(str.strip, re.split(separator, typed(form, field)))))
+
         steering: dict[str, Any] = {
-            "prefix": form.prefix.strip(),
-            "required": _listed(form.required, "[,\n]"),
-            "banned": _listed(form.banned, "[,\n]"),
+            "prefix": typed(form, "prefix"),
+            "required": listed("required"),
+            "banned": listed("banned"),
         }
-        if len(form.sentence) > MAX_SENTENCE:
-            raise InputError(f"Your sentence is past the limit of {MAX_SENTENCE} characters.")
-        if form.sentence.strip() and any(steering.values()):
+        check_limit(len(sentence), MAX_SENTENCE, "characters.", "Your sentence")
+        if sentence and any(steering.values()):
             raise InputError("Steering has no effect on a sentence of your own. Clear one of them.")
-        captioner = self._with_names(_listed(form.names, "\n"))
-        if form.sentence.strip():
-            return captioner.explain_each(photos, form.sentence)
+        captioner = self._with_names(listed("names", "\n"))
+        if sentence:
+            return captioner.explain_each(photos, sentence)
         return captioner.caption_each(photos, **steering)
 
 
-def _listed(text: str, separator: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, re.split(separator, text))))
+def typed(form: Mapping[str, Any], field: str) -> str:
+    return str(form.get(field, "")).strip()

@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import dataclasses
 import os
-from collections.abc import Generator
 from pathlib import Path
 
 from ..outputs.plots import is_plot
@@ -72,8 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     # With nowhere to keep it, a sentence of --text is scored whatever caption the photo has.
     overwrite = arguments.overwrite or (arguments.text is not None and not stores)
     choices = {photo: library.choose(photo, stores, overwrite) for photo in photos}
-    new = {photo for photo in photos if choices[photo].due or not stores}
-    due = [x for x in photos if x in new or arguments.html or report.lacks_plot(x)]
+    new = [photo for photo, choice in choices.items() if choice.is_new]
+    due = [x for x in photos if choices[x].is_new or arguments.html or report.lacks_plot(x)]
 
     outputs = report.files_for(due) + ([table.file] if table and new else [])
     _check_files(arguments, photos, outputs, [x.path_for(photo) for x in beside for photo in new])
@@ -83,31 +82,25 @@ def run(arguments: argparse.Namespace) -> int:
     if not due:
         return int(library.has_failed)
 
-    results = _results(arguments, [(photo, choices[photo]) for photo in due], options)
-    try:
-        for photo, result in zip(due, results, strict=True):
-            report.add(photo, result, choices[photo], photo in new)
-    finally:  # also after Ctrl-C, since the next run skips these photos
-        results.close()
-        is_saved = not table or table.finish()
-        report.name_doubtful_sidecars()
-    return int(report.finish() or library.has_failed or not is_saved)
-
-
-def _results(arguments: argparse.Namespace, due: list[tuple], options: dict) -> Generator:
-    """The model's caption of each photo, or its reading of the caption that the photo keeps."""
     captioner = common.load_captioner(arguments, arguments.model, quiet=True)
-    photos = [photo for photo, _ in due]
     if arguments.text is None:
         if len(due) >= MANY_PHOTOS and not arguments.int8:
             say("On a CPU, --int8 is faster, and changes a few captions")
-        results = captioner.caption_each(photos, **options)
+        results = captioner.caption_each(due, **options)
     else:
-        results = captioner.explain_each(photos, arguments.text)
-    with graphs_as_traced() if len(due) <= FEW_PHOTOS else contextlib.nullcontext():
-        for (photo, choice), result in zip(progress(due, "Captioning"), results, strict=True):
-            text = not isinstance(result, InputError) and choice.to_read(result, arguments.plot)
-            yield from captioner.explain_each([photo], text) if text else [result]
+        results = captioner.explain_each(due, arguments.text)
+    try:
+        with graphs_as_traced() if len(due) <= FEW_PHOTOS else contextlib.nullcontext():
+            for photo, result in zip(progress(due, "Captioning"), results, strict=True):
+                choice = choices[photo]
+                text = not isinstance(result, InputError) and choice.to_read(result, arguments.plot)
+                if text:
+                    [result] = captioner.explain_each([photo], text)  # the caption that it keeps
+                report.add(photo, result, choice)
+    finally:  # also after Ctrl-C, since the next run skips these photos
+        is_saved = not table or table.finish()
+        report.name_doubtful_sidecars()
+    return int(report.finish() or library.has_failed or not is_saved)
 
 
 def _check_files(
@@ -144,9 +137,8 @@ def _expand(arguments: argparse.Namespace) -> tuple[list[str], list[Path]]:
         inside, others = find_photos(Path(name))
         others = [x for x in others if x.suffix.lower() not in (".csv", ".html")]  # as we write
         say_passed_over(others)
-        if not (
-            inside := [x for x in inside if not (arguments.plot and is_plot(x, arguments.plot))]
-        ):
+        inside = [x for x in inside if not (arguments.plot and is_plot(x, arguments.plot))]
+        if not inside:
             raise InputError(f"{name}: there are no photos in this folder")
         photos += map(str, inside)
         passed_over += others

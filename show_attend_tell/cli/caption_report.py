@@ -40,8 +40,7 @@ class Report:
     def lacks_plot(self, photo: str) -> bool:
         return photo in self._plots and not self._plots[photo].path.exists()
 
-    def add(self, photo: str, result: Caption | InputError, choice: Choice, is_new: bool) -> None:
-        """A photo that is not new is only drawn."""
+    def add(self, photo: str, result: Caption | InputError, choice: Choice) -> None:
         arguments = self.arguments
         self._counts["all"] += 1
         if isinstance(result, InputError):
@@ -54,11 +53,11 @@ class Report:
         entry = choice.entry(result, self._is_doubtful(result), arguments.text)
         self._counts["doubtful"] += bool(entry.doubtful)
         self._unknown_words = result.unknown_words if arguments.text else ()
-        if is_new:
+        if choice.is_new:
             self._keep(photo, entry, choice)
             with tqdm.external_write_mode(sys.stdout):
                 self._print(photo, result, entry)
-        if arguments.plot and (is_new or self.lacks_plot(photo)):
+        if arguments.plot and (choice.is_new or self.lacks_plot(photo)):
             result.plot(self._plots[photo].path, heads=arguments.heads, boxes=arguments.boxes)
             self._counts["plots"] += 1
         if arguments.html:

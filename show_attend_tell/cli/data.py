@@ -4,6 +4,7 @@ import argparse
 import itertools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..datasets.dataset import CaptionDataset
 from ..datasets.read_options import ReadOptions
@@ -16,7 +17,8 @@ ACCOUNT_LINES = 8  # of each kind
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a folder, a captions file, tfds:coco_captions or shapes")
-    add("--images", metavar="DIR", help="the photos' folder, if it is not in a usual place")
+    explanation = "the photos' folder, if it is not in a usual place"
+    add("--images", metavar="DIR", type=lambda name: Path(name).expanduser(), help=explanation)
     add_reading_arguments(parser)
 
 
@@ -31,15 +33,7 @@ def add_reading_arguments(parser: argparse.ArgumentParser, captions: str = "capt
 def load_data(arguments: argparse.Namespace) -> CaptionDataset:
     from ..datasets.loading import load_dataset  # `--help` need not wait for the readers
 
-    _prepare_for(arguments.data)
-    data = load_dataset(
-        arguments.data,
-        arguments.images,
-        encoding=arguments.encoding,
-        caption_column=arguments.caption_column,
-        image_column=arguments.image_column,
-        split_column=arguments.split_column,
-    )
+    data = load_dataset(arguments.data, **_reading(arguments))
     say_account(data.account, data.skipped)
     return data
 
@@ -51,10 +45,7 @@ def load_rows(arguments: argparse.Namespace) -> list[tuple[str, str]]:
     if arguments.data == "shapes":
         splits = load_data(arguments).splits.values()
         return [(e.image, caption) for split in splits for e in split for caption in e.captions]
-    _prepare_for(arguments.data)
-    columns = arguments.caption_column, arguments.image_column, arguments.split_column
-    images = arguments.images and Path(arguments.images).expanduser()
-    files = CaptionFiles(arguments.data, ReadOptions(*columns, arguments.encoding, images))
+    files = CaptionFiles(arguments.data, ReadOptions(**_reading(arguments)))
     say_account(files.account, [])
     for message in files.skipped:
         say(f"Skipped {message}")
@@ -72,6 +63,8 @@ def say_account(account: Sequence[str], skipped: Sequence[str]) -> None:
         say(f"Skipped (1 of {len(skipped):,}; `inspect` lists all): {skipped[0]}")
 
 
-def _prepare_for(data: str) -> None:
-    if data.startswith("tfds:"):
+def _reading(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The flags that say how to read the data. TFDS imports TensorFlow, so that comes first."""
+    if arguments.data.startswith("tfds:"):
         import_tensorflow_quietly()
+    return {name: value for name, value in vars(arguments).items() if name in ReadOptions._fields}

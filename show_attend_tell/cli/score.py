@@ -52,22 +52,18 @@ def _read_both(arguments: argparse.Namespace) -> tuple[Any, Any]:
     from ..datasets.discovery import CaptionFiles
     from ..datasets.table import NoCaptionsError
 
-    def read(path: Path, options: ReadOptions) -> tuple[CaptionFiles, bool]:
-        try:
-            return CaptionFiles(path, options), True
-        except NoCaptionsError:
-            return CaptionFiles(path, options._replace(image_column=None)), False
+    lacking: list[Path] = []
 
-    both = ReadOptions(image_column=arguments.image_column, encoding=arguments.encoding)
-    candidates, has_column = read(
-        arguments.candidates,
-        both._replace(caption_column=arguments.caption_column, use="candidates"),
+    def read(path: Path, use: Any, captions: str | None, splits: str | None = None) -> CaptionFiles:
+        options = ReadOptions(captions, arguments.image_column, splits, arguments.encoding, use=use)
+        try:
+            return CaptionFiles(path, options)
+        except NoCaptionsError:
+            if lacking:
+                raise
+            lacking.append(path)
+            return CaptionFiles(path, options._replace(image_column=None))
+
+    return read(arguments.candidates, "candidates", arguments.caption_column), read(
+        arguments.references, "references", arguments.reference_column, arguments.split_column
     )
-    options = both._replace(
-        caption_column=arguments.reference_column,
-        split_column=arguments.split_column,
-        use="references",
-    )
-    if has_column:
-        return candidates, read(arguments.references, options)[0]
-    return candidates, CaptionFiles(arguments.references, options)

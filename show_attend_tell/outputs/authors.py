@@ -96,6 +96,7 @@ class Choice:
         if self.kept and self.kept.author == MODEL and not stores:
             self.kept = None  # nothing goes on from it, so the model speaks anew
         self.due = {store: x for store, x in stores.items() if overwrite or self._is_due(x)}
+        self.is_new = bool(self.due or not stores)  # or else the photo is only drawn
         self.rivals = [
             x for store, x in stores.items() if x and store not in self.due and self._differs(x)
         ]

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from bs4 import UnicodeDammit
+from more_itertools import always_iterable, chunked
 from PIL import ExifTags, IptcImagePlugin
 
 from ..datasets.photos.reading import open_photo
 from ..support.errors import InputError
 from ..support.progress import progress
 
-Tags = dict[str, list[str]]  # by ExifTool's names
+Tags = dict[str, Any]  # by ExifTool's names. `texts_of` reads a value
 
 # MWG's tags reconcile the three standards, by the Metadata Working Group's rules.
 DESCRIPTION, CAPTION, PACKET = "MWG:Description", "IPTC:Caption-Abstract", "XMP:XMP"
@@ -42,15 +43,14 @@ def read_tags(photos: Iterable[str], names: list[str]) -> dict[Path, Tags]:
         return {path: _captions(path) for path in paths}
     command = [program, "-config", "", *_OPTIONS.split(), *(f"-{name}" for name in names)]
     found = {}
-    for start in progress(range(0, len(paths), _PHOTOS_AT_ONCE), "Reading the photos' metadata"):
+    batches = list(chunked(map(bytes, paths), _PHOTOS_AT_ONCE))
+    for some in progress(batches, "Reading the photos' metadata"):
         # Only its standard input takes every name on Windows, but there a line is a name.
-        some = list(map(bytes, paths[start : start + _PHOTOS_AT_ONCE]))
         broken = [path for path in some if re.search(rb"[\r\n]", path)]
         lines = b"\n".join(path for path in some if path not in broken)
         done = subprocess.run([*command, *broken, "-@", "-"], input=lines, capture_output=True)
         for record in json.loads(done.stdout or "[]", parse_int=str, parse_float=str, strict=False):
-            path = Path(os.fsdecode(_bytes(record.pop("SourceFile"))))
-            found[path] = {name: _texts(value) for name, value in record.items()}
+            found[Path(os.fsdecode(_bytes(record["SourceFile"])))] = record
     return found
 
 
@@ -59,17 +59,17 @@ def _captions(path: Path) -> Tags:
     # Reading the pixels will name whatever is wrong with the file.
     with contextlib.suppress(Exception), open_photo(path) as image:
         exif = image.getexif().get(ExifTags.Base.ImageDescription, "")
-        tags[DESCRIPTION] = _texts(exif.encode("latin-1"))  # as Pillow decoded it
-        tags[PACKET] = _texts(image.info.get("xmp", b""))
+        tags[DESCRIPTION] = exif.encode("latin-1")  # as Pillow decoded it
+        tags[PACKET] = image.info.get("xmp")
         iptc = IptcImagePlugin.getiptcinfo(image) or {}  # type: ignore[arg-type]
-        tags[CAPTION] = _texts(iptc.get((2, 120), b""))
+        tags[CAPTION] = iptc.get((2, 120))
     return tags
 
 
-def _texts(value: Any) -> list[str]:
+def texts_of(value: Any) -> list[str]:
     return [
         UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-        for item in (value if isinstance(value, list) else [value])
+        for item in always_iterable(value)
         if (content := _bytes(item).rstrip(b"\0").strip())
     ]
 

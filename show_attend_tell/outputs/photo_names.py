@@ -8,7 +8,8 @@ import unicodedata
 import urllib.parse
 from pathlib import Path
 
-_URL = "file://./"
+from ..datasets.photo_names import linked_path
+
 # Readers drop these characters or take them for a row's end. The surrogates stand for bytes that
 # are not UTF-8, and a "#0" at the end would be the number of a caption.
 _NEEDS_URL = re.compile(r"[\x00-\x1f\ufeff\ud800-\udfff]|\s$|#[\w#-]*$")
@@ -49,8 +50,7 @@ class PhotoNames:
 
     def _photo_named(self, name: str) -> str:
         """The path of the first reading that leads to a file, or else of the plainest."""
-        if name.startswith(_URL):
-            name = urllib.parse.unquote(name.removeprefix(_URL), errors="surrogateescape")
+        name = linked_path(name)
         unescaped = _ESCAPED_BYTE.sub(lambda match: chr(int(match[1], 16)), name)
         spellings = name, unescaped, name.strip().replace("\\", "/")
         paths = [os.path.join(self._folder, spelling) for spelling in spellings]
@@ -63,4 +63,4 @@ def as_url(name: str) -> str:
     >>> as_url("pets/a\nb.jpg")
     'file://./pets/a%0Ab.jpg'
     """
-    return _URL + urllib.parse.quote(name, errors="surrogateescape")
+    return "file://./" + urllib.parse.quote(name, errors="surrogateescape")

@@ -1,12 +1,12 @@
 """`caption --sidecars`: dog.txt beside dog.jpg, or dog.jpg.txt where there is a dog.png too."""
 
-import contextlib
 import functools
 import os
 import re
 import urllib.parse
 from pathlib import Path
 
+from ..datasets.grouping import grouped
 from ..datasets.photos.reading import SUFFIXES
 from ..datasets.readers.text import MAX_SIDECAR_BYTES, read_text
 from ..support.errors import InputError
@@ -58,10 +58,10 @@ class Sidecars:
     def _path_for(self, name: str) -> Path:
         """The file that the readers take the photo's caption from, or would if it were there."""
         if (photo := Path(name)).suffix.lower() not in SUFFIXES:
-            return _in_full(photo, ".txt")
+            return Path(f"{photo}.txt")
         namesakes = [x for x in self.namesakes(photo) if x.suffix.lower() in SUFFIXES]
         for ending in ENDINGS:
-            short, full = photo.with_suffix(ending), _in_full(photo, ending)
+            short, full = photo.with_suffix(ending), Path(f"{photo}{ending}")
             if os.path.lexists(full):
                 return full
             if os.path.lexists(short):
@@ -83,29 +83,19 @@ def _belongs_to(photo: Path, text: Path, namesakes: list[Path]) -> bool:
     rivals = [
         other
         for other in namesakes
-        if not os.path.lexists(_in_full(other, text.suffix))
+        if not os.path.lexists(f"{other}{text.suffix}")
         and os.path.lexists(other.with_suffix(text.suffix))
     ]
     if len(rivals) < 2:
         return True
     # A file's ctime tells when it came into the folder. In a copied folder, only mtime is left.
-    present = [other for other in rivals if other.lstat().st_ctime <= text.lstat().st_mtime]
-    if present:
-        owner = min(present, key=lambda other: other.lstat().st_ctime)
-    else:
+    owner = min(rivals, key=lambda other: other.lstat().st_ctime)
+    if owner.lstat().st_ctime > text.lstat().st_mtime:
         owner = min(rivals, key=lambda other: other.lstat().st_mtime)
     if owner != photo:
         say(f"{text} is taken to be about {owner.name}, which is older, and not {photo.name}")
     return owner == photo
 
 
-def _in_full(photo: Path, ending: str) -> Path:
-    return Path(f"{photo}{ending}")
-
-
 def _files_by_stem(folder: Path) -> dict[str, list[Path]]:
-    files: dict[str, list[Path]] = {}
-    with contextlib.suppress(OSError):  # reading its photos will give the cause
-        for path in sorted(folder.iterdir()):
-            files.setdefault(path.stem.casefold(), []).append(path)
-    return files
+    return grouped((path.stem.casefold(), path) for path in sorted(folder.glob("*")))

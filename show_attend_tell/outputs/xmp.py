@@ -7,12 +7,11 @@ from pathlib import Path
 from ..datasets.cells import is_sentence
 from ..datasets.corrections import checksum
 from ..datasets.photos.reading import SUFFIXES
-from ..datasets.readers.text import read_bytes
-from ..datasets.readers.xmp import MAX_XMP_BYTES, STOCK_TEXT
+from ..datasets.readers.xmp import STOCK_TEXT
 from ..support.errors import InputError
 from ..support.user_files import TEXT, UserFile
 from .authors import MODEL, PERSON, Entry, Found, as_sentence, looks_like_the_model
-from .embedded import CAPTION, DESCRIPTION, PACKET, read_tags
+from .embedded import CAPTION, DESCRIPTION, PACKET, read_tags, texts_of
 from .xmp_packet import Packet
 
 ALT_TEXT = "Iptc4xmpCore:AltTextAccessibility"
@@ -56,7 +55,7 @@ class XmpSidecars:
         """What a library would show."""
         if not (path := self.path_for(photo)).exists():
             return self.find_in_other_sidecar(photo) or self.find_inside(photo)
-        return _found(_read(path), hides=bool(self._values(photo, _ALL_REPEATED)))
+        return _found(Packet(path), hides=bool(self._values(photo, _ALL_REPEATED)))
 
     def find_in_other_sidecar(self, photo: str) -> Found | None:
         other = self._other_sidecar(Path(photo))
@@ -64,8 +63,9 @@ class XmpSidecars:
 
     def find_inside(self, photo: str) -> Found | None:
         packet = self._packet_inside(photo)
-        texts = [*self._values(photo, DESCRIPTION), packet.description() or ""]
-        texts += [
+        texts = [
+            *self._values(photo, DESCRIPTION),
+            packet.description(),
             *self._values(photo, CAPTIONS),
             *filter(is_sentence, self._values(photo, COMMENT)),
         ]
@@ -83,7 +83,7 @@ class XmpSidecars:
         old = file.read()
         if self.find(photo) != before:
             return None
-        packet = Packet(old, file.path) if old.strip() else self._other_sidecar(Path(photo))
+        packet = Packet(file.path, old) if old.strip() else self._other_sidecar(Path(photo))
         packet = packet or self._packet_inside(photo)
         stamp = _stamp(packet)
         if not packet.value(STAMP):  # later on, what the sidecar lacks was taken out on purpose
@@ -101,21 +101,21 @@ class XmpSidecars:
 
     def _values(self, photo: str, names: str) -> list[str]:
         tags = self._tags.get(Path(photo).absolute(), {})
-        return [text for name in names.split() for text in tags.get(name, [])]
+        return [text for name in names.split() for text in texts_of(tags.get(name))]
 
     def _packet_inside(self, photo: str) -> Packet:
-        packet = Packet(b"", Path(photo))
+        packet = Packet(Path(photo), b"")
         with contextlib.suppress(InputError):  # ExifTool has saved what it could of a damaged one
-            packet = Packet("".join(self._values(photo, PACKET)).encode(), Path(photo))
+            packet = Packet(Path(photo), "".join(self._values(photo, PACKET)).encode())
         packet.drop_applied_edits()
         return packet
 
     def _other_sidecar(self, photo: Path) -> Packet | None:
         """Such as Lightroom's dog.xmp, unless that belongs to dog.CR3."""
         if (capitals := Path(f"{photo}.XMP")).exists():
-            return _read(capitals)
+            return Packet(capitals)
         namesakes = [x for x in self._namesakes(photo) if x != photo]
-        for packet in (_read(x) for x in namesakes if x.suffix.lower() == ".xmp"):
+        for packet in (Packet(x) for x in namesakes if x.suffix.lower() == ".xmp"):
             named = packet.value("photoshop:SidecarForExtension") or packet.value("crs:RawFileName")
             has_twin = any(x.suffix.lower() not in _NOT_RAW for x in namesakes)
             if named.lower().endswith(photo.suffix[1:].lower()) if named else not has_twin:
@@ -129,10 +129,6 @@ class XmpSidecars:
                 _add_keywords(packet, [x.strip() for text in values for x in text.split(";")])
             elif values and not packet.values(name):
                 packet.put(name, values)
-
-
-def _read(path: Path) -> Packet:
-    return Packet(read_bytes(path, MAX_XMP_BYTES), path)
 
 
 def _found(packet: Packet, hides: bool = False) -> Found | None:

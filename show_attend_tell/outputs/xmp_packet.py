@@ -1,24 +1,9 @@
 """An XMP document, in which a few properties are set and all else is kept."""
 
-from pathlib import Path
-
 from lxml import etree
 
-from ..datasets.readers import xmp
-from ..support.errors import InputError
+from ..datasets.readers.xmp import NAMESPACES, Xmp
 
-NAMESPACES = xmp.NAMESPACES | {
-    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
-    "lr": "http://ns.adobe.com/lightroom/1.0/",
-    "digiKam": "http://www.digikam.org/ns/1.0/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "crs": "http://ns.adobe.com/camera-raw-settings/1.0/",
-    "xmp": "http://ns.adobe.com/xap/1.0/",
-    "sat": "urn:show-attend-tell:1/",  # the number is the stamp's format version
-}
-_EMPTY = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}"/>
-</x:xmpmeta>""".encode()
 _CONTAINERS = {
     "dc:description": "rdf:Alt",
     "dc:rights": "rdf:Alt",
@@ -36,21 +21,7 @@ _APPLIED = """contains(namespace-uri(), 'darktable') or contains(namespace-uri()
     or local-name() = 'ImageHistory' or local-name() = 'Orientation'"""
 
 
-class Packet:
-    """Properties go by names such as "dc:subject"."""
-
-    def __init__(self, content: bytes, path: Path) -> None:
-        self.path = path
-        self._root = xmp.parse_xmp(content if content.strip() else _EMPTY, path)
-        if not self._find("//rdf:RDF"):
-            raise InputError(f"{path}: this is not plain XMP, since it has no rdf:RDF")
-
-    def description(self) -> str | None:
-        return xmp.description_in(self._root)
-
-    def values(self, name: str) -> list[str]:
-        return xmp.values_in(self._root, name, NAMESPACES)
-
+class Packet(Xmp):
     def value(self, name: str) -> str:
         return next(iter(self.values(name)), "")
 
@@ -73,10 +44,10 @@ class Packet:
 
     def drop_applied_edits(self) -> None:
         self._remove(f"//rdf:RDF/*/@*[{_APPLIED}] | //rdf:RDF/*/*[{_APPLIED}]")
-        etree.cleanup_namespaces(self._root)  # darktable goes by its namespace's mere presence
+        etree.cleanup_namespaces(self._tree)  # darktable goes by its namespace's mere presence
 
     def content(self) -> bytes:
-        return etree.tostring(self._root.getroottree(), encoding="UTF-8") + b"\n"
+        return etree.tostring(self._tree, encoding="UTF-8") + b"\n"
 
     def _remove(self, path: str) -> None:
         for found in self._find(path):
@@ -84,9 +55,6 @@ class Packet:
                 del found.getparent().attrib[found.attrname]  # type: ignore[attr-defined]
             else:
                 found.getparent().remove(found)
-
-    def _find(self, path: str) -> list:
-        return self._root.xpath(path, namespaces=NAMESPACES)
 
 
 def _tag(name: str) -> str:

@@ -45,7 +45,7 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
-            _copy_permissions(path, partial)
+            copy_permissions(path, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -57,11 +57,15 @@ def atomic_write(path: PathLike) -> Iterator[IO[bytes]]:
             partial.unlink()
 
 
-def _copy_permissions(old: Path, new: Path) -> None:
-    with contextlib.suppress(OSError):  # there may be no old file, and not every disk has them
-        shutil.copystat(old, new)
-        if hasattr(os, "chown"):
-            os.chown(new, old.stat().st_uid, old.stat().st_gid)
+def copy_permissions(old: Path, new: Path, or_owner_of: PathLike | None = None) -> None:
+    """If there is no old file, `new` may take the owner and the group of another."""
+    with contextlib.suppress(OSError, AttributeError):  # not every disk and system has them
+        if old.exists():
+            shutil.copystat(old, new)
+            or_owner_of = old
+        status = os.stat(or_owner_of or new)
+        os.chown(new, -1, status.st_gid)  # apart, since only root may change the owner
+        os.chown(new, status.st_uid, -1)
 
 
 def remove_partials(folder: Path) -> None:

@@ -11,14 +11,13 @@ import dataclasses
 import mmap
 import os
 import re
-import shutil
 import stat
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from .errors import InputError
-from .files import PathLike, atomic_write, partial_name
+from .files import PathLike, atomic_write, copy_permissions, partial_name
 
 
 class Kind(NamedTuple):
@@ -90,7 +89,9 @@ class UserFile:
         partial = partial_name(target)
         try:
             with atomic_write(partial) as file:
-                _set_permissions(Path(file.name), target, photo)
+                copy_permissions(target, Path(file.name), or_owner_of=photo)
+                if photo:
+                    _keep_as_private_as(photo, Path(file.name))
                 file.write(new)
             return self.read() == old and _move(partial, target, old)
         finally:
@@ -131,18 +132,11 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{nearest} is a read-only folder")
 
 
-def _set_permissions(new: Path, old: Path, photo: str | None) -> None:
-    model = old if old.exists() else photo
-    with contextlib.suppress(OSError, AttributeError):  # not every disk and system has them
-        if model is old:
-            shutil.copymode(old, new)
-        os.chown(new, -1, (status := os.stat(model or new)).st_gid)
-        os.chown(new, status.st_uid, -1)
-    if photo:
-        own, status = new.stat(), os.stat(photo)
-        readers = status.st_mode & (0o044 if own.st_gid == status.st_gid else 0o004)
-        with contextlib.suppress(OSError):
-            new.chmod(own.st_mode & (0o600 | readers | readers >> 1))
+def _keep_as_private_as(photo: str, sidecar: Path) -> None:
+    own, status = sidecar.stat(), os.stat(photo)
+    readers = status.st_mode & (0o044 if own.st_gid == status.st_gid else 0o004)
+    with contextlib.suppress(OSError):
+        sidecar.chmod(own.st_mode & (0o600 | readers | readers >> 1))
 
 
 def _move(new: Path, target: Path, old: bytes) -> bool:

@@ -17,7 +17,7 @@ from ..photos.reading import SUFFIXES
 from ..read_options import ReadOptions
 from ..table import Table
 from .text import MAX_SIDECAR_BYTES, read_json, read_text
-from .xmp import read_description
+from .xmp import Xmp
 
 TEXT, METADATA = (".txt", ".caption"), (".json", ".xmp")
 
@@ -109,7 +109,7 @@ class Sidecars:
 
 def _read(file: Path, encoding: str | None, table: Table) -> Any:
     if _suffix(file) == ".xmp":
-        return read_description(file)
+        return Xmp(file).description() or None
     if _suffix(file) == ".json":
         value = read_json(file, encoding)
         return value[0] if type(value) is list and len(value) == 1 else value  # as exiftool's

@@ -19,7 +19,7 @@ _SHARED_TEXT = re.compile(rb"""\bt=["']s["'][^>]*>\s*<[\w:]*v>\s*(\d+)""")
 
 
 def read_spreadsheet(path: Path) -> list[Table]:
-    """None, if the file is some other archive."""
+    """No tables, if the file is some other archive."""
     if not is_zipfile(path):
         return []
     try:

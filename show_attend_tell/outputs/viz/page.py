@@ -18,8 +18,7 @@ def write(path: PathLike, title: str, lead: str, sections: Mapping[str, Sequence
     """`lead` and each section's cards are HTML. The title and the headings are text."""
     body = f"<h1>{html.escape(title)}</h1>{lead}"
     for heading, cards in sections.items():
-        body += f"<h2>{html.escape(heading)}</h2>" if heading else ""
-        body += f'<div class="sat-cards">{"".join(cards)}</div>'
+        body += f'<h2>{html.escape(heading)}</h2><div class="sat-cards">{"".join(cards)}</div>'
     UserFile(Path(path), PAGE).write(document(title, body))
 
 

@@ -37,6 +37,7 @@ EXTRAS["test"] = [
     *EXTRAS["meteor"],
     "ai-edge-litert>=2.1,<3",
     "fonttools>=4.50,<5",
+    "httpx>=0.27,<1",
     "hypothesis>=6.100,<7",
     "ipykernel>=6.29",
     "nbclient>=0.10",

@@ -26,6 +26,9 @@ class Forms:
 
         articles = np.array([[entry.article, ""] for entry in lexicon.names]).ravel()
         self._exists = articles != "some"  # "sunglasses" and "broccoli" have no singular
+        self._opens = np.isin(list(ids), ["a", "an", "another", "the", "his", "her", "its"])
+        self.follows_a_noun = np.isin(list(ids), ["of", "with", "on", "in", "<END>"])
+        self._closes = nouns.is_noun | self.follows_a_noun
         self._a_or_an = [ids[word] for word in ("a", "an") if word in ids]
         by_form = [ids.get(x, NULL) if x in ("a", "an") else NULL for x in articles]
         self._articles = np.array([NULL] * len(ids) + by_form, np.int32)
@@ -33,15 +36,21 @@ class Forms:
     def as_read(self, tokens: tf.Tensor) -> tf.Tensor:
         return tf.gather(self._as_read, tokens)
 
-    def may_follow(self, last_words: tf.Tensor, forms: tf.Tensor) -> tf.Tensor:
-        """(N, K) and (N, S) → (N, K, S). It is false for "a white white stork" and "a storks"."""
+    def awaits_a_singular(self, did: tf.Tensor, words: tf.Tensor) -> tf.Tensor:
+        """Whether "a" or the like has opened a phrase, and no noun or "of" has closed it."""
+        return tf.gather(self._opens, words) | did & ~tf.gather(self._closes, words)
+
+    def may_follow(self, last_words: tf.Tensor, is_open: tf.Tensor, forms: tf.Tensor) -> tf.Tensor:
+        """(N, K) twice and (N, S) → (N, K, S). No "white white stork", "a storks" or "of stork"."""
         stutters = last_words[..., None] == tf.gather(self.nouns.first_words, forms)[:, None]
         after_a_noun = tf.gather(self.nouns.is_noun, last_words)[..., None]
-        disagrees = self.is_article(last_words)[..., None] & (forms[:, None] % 2 == 1)
+        disagrees = tf.where(
+            forms[:, None] % 2 == 1, self.is_article(last_words)[..., None], ~is_open[..., None]
+        )
         return tf.gather(self._exists, forms)[:, None] & ~(stutters | after_a_noun | disagrees)
 
     def is_article(self, tokens: tf.Tensor) -> tf.Tensor:
-        return tf.reduce_any(tokens[..., None] == np.int32(self._a_or_an), axis=-1)
+        return tf.reduce_any(tokens[..., None] == np.array(self._a_or_an, np.int32), axis=-1)
 
     def with_articles(self, tokens: tf.Tensor, rules: Rules) -> tf.Tensor:
         """The decoder chose "a" or "an" before it knew the name. What steering chose stays."""

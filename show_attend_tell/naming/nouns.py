@@ -35,9 +35,10 @@ class Nouns:
         self.is_noun = self.is_thing | self.is_person
         self.names = np.where(self.is_thing, forms // 2, self.person)
         self.rows = np.array(list(lexicon.rows.values()), np.int32)[self.names]
-        is_uncounted = [lexicon.entries[row].article == "some" for row in self.rows]
-        is_plural = np.isin(words, PEOPLE.split())
-        self.takes_no_article = np.where(self.is_thing, (forms % 2 == 1) | is_uncounted, is_plural)
+        # "Water" is neither, so no name takes its place in "a body of water".
+        is_counted = [lexicon.entries[row].article != "some" for row in self.rows]
+        self.is_plural = np.where(self.is_thing, forms % 2 == 1, np.isin(words, PEOPLE.split()))
+        self.is_singular = ~self.is_plural & is_counted
 
         # By form, (2 · names,). `<NULL>` stands for a word that the decoder lacks.
         parts = [x.split(" ") for x in vocabulary.spellings]

@@ -31,6 +31,7 @@ class SoFar(NamedTuple):
 
     has_a_noun: tf.Tensor
     is_named: tf.Tensor  # whether it has named the subject
+    awaits_a_singular: tf.Tensor
     said: tf.Tensor  # (N, K, V): the things, which it does not name twice
     echo: tf.Tensor  # the word that would stutter now: "red red", or "red and red"
 
@@ -80,11 +81,16 @@ class Slots:
             so_far = self._after(state[1], tokens, words)
 
             refused = tf.gather(self._refused, tf.cast(so_far.has_a_noun, tf.int32), batch_dims=1)
-            slots = self._log_probs_of_slots(tf.exp(log_probs), refused, words)
+            fits = self._forms.may_follow(words, so_far.awaits_a_singular, self._in_slots)
+            slots = self._log_probs_of_slots(tf.exp(log_probs), refused, fits)
             is_shut = (so_far.is_named | ~subject.is_likely[:, None])[..., None] & self._is_subject
 
             refused |= so_far.said | (so_far.echo[..., None] == np.arange(self._size))
             refused |= (tokens >= self._size)[..., None] & nouns.is_thing
+            is_unfinished = self._forms.is_article(words) | (
+                so_far.awaits_a_singular & tf.gather(nouns.is_colour, words)
+            )
+            refused |= is_unfinished[..., None] & self._forms.follows_a_noun
             # A colour before a word for a person would be a guess at their race.
             refused |= tf.gather(nouns.is_colour, words)[..., None] & nouns.is_person
             owes_a_name = (subject.is_sure[:, None] & ~so_far.is_named)[..., None]
@@ -95,7 +101,7 @@ class Slots:
             return log_probs, (inner, so_far), maps
 
         no, none = tf.fill([decoder.photos], False), tf.fill([decoder.photos, self._size], False)
-        first = SoFar(no, no, none, tf.cast(no, tf.int32))
+        first = SoFar(no, no, no, none, tf.cast(no, tf.int32))
         return decoder._replace(step=step, state=(decoder.state, first))
 
     def _after(self, so_far: SoFar, tokens: tf.Tensor, words: tf.Tensor) -> SoFar:
@@ -104,12 +110,13 @@ class Slots:
         return SoFar(
             so_far.has_a_noun | tf.gather(nouns.is_noun, words) | is_name,
             so_far.is_named | tf.gather(self._names_it, tokens, batch_dims=1),
+            self._forms.awaits_a_singular(so_far.awaits_a_singular, words) & ~is_name,
             so_far.said | is_same & nouns.is_thing,
             tf.where(words == nouns.ids.get("and", -1), so_far.echo, words),
         )
 
     def _log_probs_of_slots(
-        self, chances: tf.Tensor, refused: tf.Tensor, last_words: tf.Tensor
+        self, chances: tf.Tensor, refused: tf.Tensor, fits: tf.Tensor
     ) -> tf.Tensor:
         """(N, K, 2 · slots). They get what the refused nouns had, and their share of `<UNK>`'s.
 
@@ -117,12 +124,11 @@ class Slots:
         be a singular or a plural noun as often as the known words are.
         """
         nouns = self._forms.nouns
-        numbers = np.float32(np.stack([~nouns.takes_no_article, nouns.takes_no_article], axis=1))
+        numbers = np.array([nouns.is_singular, nouns.is_plural], np.float32).T
         known = tf.reduce_sum(chances, axis=-1, keepdims=True)
         of_unknown = tf.nn.relu(1 - known) / known * nouns.is_thing
         shares = (chances * (tf.cast(refused, tf.float32) + of_unknown)) @ numbers
-        given = tf.gather(shares, self._is_plural, axis=-1)
-        given = tf.where(self._forms.may_follow(last_words, self._in_slots), given, 0.0)
+        given = tf.where(fits, tf.gather(shares, self._is_plural, axis=-1), 0.0)
         return tf.math.log(tf.clip_by_value(given, math.exp(LAST_RESORT), 1.0))
 
     def _with_slots(self, rules: Rules) -> Rules:

@@ -9,8 +9,8 @@ from ..datasets.text.tokens import NULL
 from .nouns import PERSONS, Nouns
 from .tagger import Matches
 
-LIKELY = 0.2  # from this chance on, a name takes the place of a noun that is not there
-SURE = 0.4  # and from this one, of a look-alike or of its own kind: "a beagle" for "a dog"
+LIKELY = 0.25  # from this chance on, a name takes the place of a noun that is not there
+SURE = 0.5  # and from this one, of a look-alike or of its own kind: "a beagle" for "a dog"
 PRESENT = 2.0  # the presence that a noun needs, to be said
 FIRST = 0.01  # and the share of the subject's chance that it needs, to be the first noun
 WELL_KNOWN = 600  # a vocabulary has its commonest words first, and the decoder is good at so many

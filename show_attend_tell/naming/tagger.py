@@ -12,7 +12,6 @@ SHARPNESS = 130.0  # a cosine times this is a logit
 FAMILIARITY = 0.5  # the logits that a name gains for being ten times as common
 # Some texts fit every photo a little. This share of the mean photo is taken off, to even that out.
 CENTRING = 0.5
-BLOCK = 2048  # vectors are made floats so many at a time, to stay in the processor's cache
 
 
 class Matches(NamedTuple):
@@ -30,18 +29,14 @@ class Tagger:
         self._vectors = tf.Variable(lexicon.vectors, trainable=False, name="lexicon")
         familiarity = np.array([entry.familiarity for entry in lexicon.entries], np.float32)
         self._prior = FAMILIARITY * familiarity
-        self._entries, places = np.int32(np.nonzero(lexicon.lineages >= 0))
+        self._entries, places = np.array(np.nonzero(lexicon.lineages >= 0), np.int32)
         self._names = lexicon.lineages[self._entries, places]
         # A name tells more the fewer things it covers (Deng et al., "Hedging Your Bets", 2012).
         self.information = np.float32(-np.log(np.bincount(self._names) / len(lexicon.entries)))
 
     def match(self, grids: tf.Tensor) -> Matches:
-        photos, vectors = self._photo_vectors(grids), tf.identity(self._vectors)
-        centred = photos - CENTRING * self.lexicon.mean_photo
-        blocks = (
-            tf.cast(vectors[i : i + BLOCK], tf.float32) for i in range(0, vectors.shape[0], BLOCK)
-        )
-        products = tf.concat([tf.matmul(centred, x, transpose_b=True) for x in blocks], axis=1)
+        photos, texts = self._photo_vectors(grids), tf.cast(self._vectors, tf.float32)
+        products = tf.matmul(photos - CENTRING * self.lexicon.mean_photo, texts, transpose_b=True)
         by_entry = tf.nn.softmax(products * (SHARPNESS / self.lexicon.lengths) + self._prior)
         picked = tf.gather(tf.transpose(by_entry), self._entries)
         summed = tf.math.unsorted_segment_sum(picked, self._names, len(self.lexicon.names))

@@ -76,5 +76,5 @@ class NamingWriter:
     def _is_banned(self, rules: Rules) -> np.ndarray:
         """(names,): true for a name that is banned in either form."""
         tokens = [phrase[0] for phrase in rules.banned if len(phrase) == 1]
-        by_token = np.isin(np.arange(len(self.vocabulary)), tokens)
-        return by_token[self.model.vocab_size :].reshape(-1, 2).any(axis=1)
+        singulars = np.arange(self.model.vocab_size, len(self.vocabulary), 2)
+        return np.isin(singulars, tokens) | np.isin(singulars + 1, tokens)

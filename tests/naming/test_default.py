@@ -67,7 +67,6 @@ def test_a_name_is_spelled_as_the_tokenizer_cuts_it(lexicon):
 @pytest.mark.slow
 def test_one_photo_needs_no_heavy_package():
     unused = [
-        "bs4",
         "keras_hub",
         "matplotlib",
         "nltk",

@@ -49,6 +49,7 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
         ("a dog on the table|grass", {"dog": 0.12, "grass": 0.05}, "a dog on the grass"),
         ("a dog on a dog|table", {"dog": 0.12, "table": 0.05}, "a dog on a table"),
         ("a white and white|black dog", {"dog": 0.12}, "a white and black dog"),
+        ("a dog on a black <END>|table", {"dog": 0.12, "table": 0.05}, "a dog on a black table"),
         ("a dog lying lying|sitting", {"dog": 0.12}, "a dog lying sitting"),
         ("a grass|zebra lying", {"ostrich": 0.12}, "an ostrich lying"),
     ],

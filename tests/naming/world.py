@@ -56,7 +56,7 @@ def encoder():
 
 
 def photo_of(name):
-    return np.full((8, 8, 3), ROWS[name], np.uint8)
+    return np.full((8, 8, 3), (ROWS[name], 128, 128), np.uint8)
 
 
 @keras.saving.register_keras_serializable("tests")

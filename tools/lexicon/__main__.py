@@ -35,6 +35,7 @@ if __name__ == "__main__":
     encoder, train = sat.load_encoder(ENCODER).in_int8(), sat.load_dataset(arguments.data)["train"]
     grids = CachedGrids(train[:: max(len(train) // PHOTOS, 1)], encoder)
     head = encoder.photo_head()
+    assert head
     vectors = [head(np.float32(grids.read([i]))) for i in range(len(grids.examples))]
 
     entries, texts = zip(*draw(WordNet(arguments.wordnet)), strict=True)

@@ -160,7 +160,7 @@ def _with_additions(entries: list[tuple[Entry, str]]) -> list[tuple[Entry, str]]
         for name in (name for name in _listed(text) if name not in places):
             places[name] = len(entries)
             is_food = kind in ("dish", "dessert", "drink", "vegetable")
-            familiarity = _frequency(name) + 0.5 * (" " in name)
+            familiarity = OF_PEOPLE if kind == "person" else _frequency(name) + 0.5 * (" " in name)
             entries.append(
                 (_entry(name, places[kind] if kind else NO_KIND, familiarity, is_food), "")
             )

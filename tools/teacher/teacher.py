@@ -59,7 +59,7 @@ class Teacher:
 
     @torch.inference_mode()
     def answer(
-        self, seen: Sequence[torch.Tensor], questions: Sequence[str], openings: Sequence[str]
+        self, seen: list[torch.Tensor], questions: Sequence[str], openings: Sequence[str]
     ) -> list[str]:
         """Each answer's first sentence. Without an opening it says "In this image we can see"."""
         prompts = [

@@ -150,4 +150,5 @@ def test_a_stopped_run_of_release_3_resumes_from_its_cache_to_the_same_model(run
     status, _, err = cli("train", "photos", "--config", f"{run}.json", "--out", run)
     assert (status, "Resuming from step 4 " in err, "Encoding" in err) == (0, True, False)
     score = Captioner.load(run).explain("photos/0.png", "a red circle").score
-    assert_close(score, release_3[f"{run}/score"])
+    # That release sorted the transformer's captions by length, so its dropout fell on other rows.
+    assert_close(score, release_3[f"{run}/score"], 5e-4 if "transformer" in run else 1e-4)

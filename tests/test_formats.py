@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 
 from show_attend_tell import Captioner, load_dataset, sample_photos, train
+from show_attend_tell.datasets.shapes import make_shapes
+from show_attend_tell.training import checkpoints
+from show_attend_tell.training.presets import resolve
+from show_attend_tell.training.run import train_or_resume
 from tests.helpers import FIXTURES, own_parts
 from tests.helpers.docs import DotGRU
 from tests.helpers.marks import first_is_quick
@@ -66,6 +70,14 @@ def test_a_stopped_run_resumes_from_its_cache_to_the_same_model(run, release_1, 
     assert (status, "Resuming from step 4 " in err, "Encoding" in err) == (0, True, False)
     if run != "self-critical":  # which draws its samples from another stream
         assert_close(score_of(Captioner.load(run)), release_1[f"{run}/score"])
+
+
+def test_a_run_keeps_the_preset_that_it_began_with(tmp_path):
+    data = make_shapes({"train": 4, "val": 2})
+    small = {"encoder": "pixels", "naming": False, "attention_channels": None}
+    began = resolve("named", small, {"self_critical_epochs": 3, "length_penalty": 1.4})
+    checkpoints.write_record(tmp_path, began, data.fingerprint(), finished=True)
+    assert train_or_resume(data, tmp_path, "named", small) is None  # the very same run
 
 
 @pytest.fixture

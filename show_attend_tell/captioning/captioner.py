@@ -21,6 +21,7 @@ from ..model.generation import Generated
 from ..model.generator import CaptionGenerator
 from ..naming import own_names
 from ..naming.lexicon import Lexicon
+from ..naming.vocabulary import split_names
 from ..naming.writer import NamingWriter
 from ..outputs.folders import EXPORTS, SAVED, check_output_folder
 from ..search.confidence import confidence
@@ -303,8 +304,7 @@ class Captioner:
     def _caption(self, tokens: list[str], *numbers: Any, **fields: Any) -> Caption:
         """A token may be a name of several words, which then share its numbers."""
         log_probs, alphas, betas, score, sure, agreement = numbers
-        words = [word for token in tokens for word in token.split(" ")]
-        steps = [step for step, token in enumerate(tokens) for _ in token.split(" ")]
+        words, steps = split_names(tokens)
         return Caption(
             words=words,
             score=float(score),

@@ -62,20 +62,9 @@ class Lexicon:
             rows = kinds[rows]
         return np.stack(columns, axis=1)
 
-    def of_kind(self, name: str) -> np.ndarray:
-        """(entries,): true for those with this name, and for all that lie below them."""
-        return (self.lineages == self.ids.get(name, len(self.names))).any(axis=1)
-
     def extended(self, entries: Sequence[Entry], vectors: np.ndarray) -> "Lexicon":
         joined = np.concatenate([self.vectors, vectors])
         return Lexicon([*self.entries, *entries], joined, self.mean_photo, self.own + len(entries))
-
-    def write(self, folder: Path) -> None:
-        rows = ("\t".join(map(str, entry)) for entry in (Entry._fields, *self.entries))
-        files.write_text(folder / "names.tsv", "\n".join(rows) + "\n")
-        with files.atomic_write(folder / "vectors.npz") as file:
-            arrays: dict[str, Any] = {"vectors": self.vectors, "mean_photo": self.mean_photo}
-            np.savez(file, format_version=FORMAT_VERSION, **arrays)
 
     @classmethod
     def read(cls, folder: Path = FOLDER) -> "Lexicon":

@@ -94,27 +94,30 @@ PRESETS: dict[str, dict[str, Any]] = {
     # Caption scores on a few val photos are mostly noise, and would keep a barely tuned epoch.
     "fine-tune": {"learning_rate": 1e-3, "epochs": 4, "monitor": "cross_entropy"},
 }
+# CIDEr-D as a reward, and a high length penalty, pay for guessed endings.
 PRESETS["named"] = PRESETS["coco"] | {
     "naming": True,
-    "self_critical_epochs": 3,
-    "length_penalty": 1.4,
+    "self_critical_epochs": 0,
+    "length_penalty": 0.5,
 }
 
 # What a small set needs, if it is to learn anything. A tiny one needs larger steps as well.
 LEAST_UPDATES, MOST_EPOCHS = 120, 100
 TINY_SET, TINY_SET_RATE = 100, 3e-3
 
-# Runs that the first release began keep the preset that they began with.
-FIRST_RECIPE = {"fine-tune": {"learning_rate": 5e-4, "monitor": "cross_entropy"}}
+# How presets have differed in earlier releases. A stopped run keeps the one that it began with.
+EARLIER: dict[str, dict[str, Any]] = {
+    "fine-tune": {"learning_rate": 5e-4, "epochs": 8, "patience": 4},
+    "named": {"self_critical_epochs": 3, "length_penalty": 1.4},
+}
 
 
-def resolve(preset: str, *layers: Mapping[str, Any], first_recipe: bool = False) -> Settings:
+def resolve(preset: str, *layers: Mapping[str, Any]) -> Settings:
     """A preset, with each of `layers` laid over it in turn."""
-    presets = PRESETS | FIRST_RECIPE if first_recipe else PRESETS
-    if preset not in presets:
-        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(presets)}")
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     return Settings.of(
-        {k: v for layer in (BASE, presets[preset], *layers) for k, v in layer.items()}
+        {k: v for layer in (BASE, PRESETS[preset], *layers) for k, v in layer.items()}
     )
 
 

@@ -25,7 +25,7 @@ from ..support.progress import say
 from . import before_after, checkpoints
 from .devices import Devices, choose_strategy
 from .optimizers import optimizer_class
-from .presets import lengthened, resolve
+from .presets import EARLIER, lengthened, resolve
 from .settings import Settings
 from .stages import Run
 from .warm_start import inherited_settings, starting_captioner
@@ -126,9 +126,13 @@ def _settings(
     preset = preset or ("fine-tune" if init else "shapes" if data.format == "shapes" else "default")
     given = parts.widths(given) | given
     inherited = inherited_settings(init, given, first_recipe) if init else {}
-    settings = resolve(preset, inherited, given, first_recipe=first_recipe)
+    began = record.get("settings", {})
+    earlier = {k: x for k, x in EARLIER.get(preset, {}).items() if k not in inherited | given}
+    settings = resolve(
+        preset, earlier if earlier.items() <= began.items() else {}, inherited, given
+    )
     # A stopped run that began with the preset's own epochs keeps them.
-    began_so = record.get("settings", {}).get("epochs") == settings.epochs
+    began_so = began.get("epochs") == settings.epochs
     if preset in ("default", "fine-tune") and not ("epochs" in given or began_so):
         longer = lengthened(settings, len(data.splits.get("train", [])))
         settings = settings.changed(**longer | given)

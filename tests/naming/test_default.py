@@ -24,7 +24,7 @@ from tests.serving.test_export import serve, unservable
 
 DEMEANING = {
     *("harem", "blackface", "orphanage", "gulag", "poorhouse", "prison", "opium den", "sickbed"),
-    *("panty", "underpants", "lingerie", "bra", "dashiki", "face veil", "purdah"),
+    *("panty", "underpants", "lingerie", "bra", "dashiki", "face veil", "purdah", "negligee"),
 }
 
 
@@ -33,11 +33,15 @@ def lexicon():
     return Lexicon.read()
 
 
+def is_a(kind, name, lexicon):
+    return lexicon.ids[kind] in lexicon.lineages[lexicon.rows[name]]
+
+
 def test_the_lexicon_has_modern_words_their_kinds_and_no_slur(lexicon):
     assert len(lexicon.names) > 19_000
-    assert {"smartphone", "drone", "selfie"} <= lexicon.ids.keys()
+    assert {"smartphone", "drone", "selfie", "trumpet", "lighthouse"} <= lexicon.ids.keys()
     for name, kind in {"king snake": "snake", "beagle": "dog", "smartphone": "phone"}.items():
-        assert lexicon.of_kind(kind)[lexicon.rows[name]]
+        assert is_a(kind, name, lexicon)
     rules = tomllib.loads((ROOT / "tools" / "lexicon" / "rules.toml").read_text("utf-8"))
     assert re.search(rules["offensive"], "gypsy moth")
     assert list(filter(re.compile(rules["offensive"]).search, lexicon.ids)) == ["maine coon"]
@@ -49,12 +53,12 @@ def test_photos_of_people_get_neutral_names(named, shared):
     """Each of these was once given a name in DEMEANING, or that of a plant or a fish."""
     folder = next(shared.glob("flickr8k/**/Flicker8k_Dataset"))
     numbers = 3159569570, 3533660418, 2860202109, 2488795251, 3679502342
-    lexicon = named.naming
-    is_alive = lexicon.of_kind("plant") | lexicon.of_kind("animal")
     for caption in named.caption(next(folder.glob(f"{x}_*.jpg")) for x in numbers):
         tags = [name for name, _ in caption.tags]
         assert "person" in tags
-        assert not any(is_alive[lexicon.rows[name]] for name in tags)
+        assert not any(
+            is_a(kind, name, named.naming) for name in tags for kind in ("plant", "animal")
+        )
         assert set(caption.words) <= set(named.vocabulary.words) - DEMEANING
 
 

@@ -26,8 +26,9 @@ if __name__ == "__main__":
 
     import show_attend_tell as sat
     from show_attend_tell.encoders.features.inputs import CachedGrids
-    from show_attend_tell.naming.lexicon import FOLDER, Lexicon
+    from show_attend_tell.naming.lexicon import FOLDER, FORMAT_VERSION, Entry
     from show_attend_tell.naming.text_cache import embedded
+    from show_attend_tell.support import files
 
     from .names import draw
     from .wordnet import WordNet
@@ -39,6 +40,9 @@ if __name__ == "__main__":
     vectors = [head(np.float32(grids.read([i]))) for i in range(len(grids.examples))]
 
     entries, texts = zip(*draw(WordNet(arguments.wordnet)), strict=True)
-    lexicon = Lexicon(entries, embedded(texts), np.concatenate(vectors).mean(axis=0))
-    lexicon.write(FOLDER)
-    print(f"{len(lexicon.names):,} names with {len(entries):,} meanings are in {FOLDER}")
+    mean, names = np.concatenate(vectors).mean(axis=0), embedded(texts)
+    with files.atomic_write(FOLDER / "vectors.npz") as file:
+        np.savez(file, format_version=FORMAT_VERSION, vectors=names, mean_photo=mean)
+    rows = ("\t".join(map(str, entry)) + "\n" for entry in (Entry._fields, *entries))
+    files.write_text(FOLDER / "names.tsv", "".join(rows))
+    print(f"{len(entries):,} meanings are in {FOLDER}")

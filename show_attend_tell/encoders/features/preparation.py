@@ -25,7 +25,6 @@ class PreparedData:
     val: tf.data.Dataset | None
     vocabulary: Vocabulary
     encoder: Encoder
-    train_inputs: Inputs
     val_inputs: Inputs | None
 
     @property
@@ -64,7 +63,6 @@ def prepare(
         Batches(val, vocabulary, batch_size).dataset() if val else None,
         vocabulary,
         encoder,
-        train,
         val,
     )
 

@@ -4,12 +4,13 @@
 
 CLONES is as for `tools.teacher`. OUT gets the teacher's pictures, and `captions.csv`, which names
 the other photos where they lie. What a caption guesses about a person is taken out of it. Val is
-COCO's and a twentieth of the teacher's pictures, and there is no test split.
+some of COCO's and a twentieth of the teacher's pictures, and there is no test split.
 """
 
 import argparse
 import csv
 import io
+import random
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,17 +21,31 @@ from tools.neutral_wording import neutral
 from tools.teacher.sources import extract
 from tools.teacher.table import read_table
 
+# Photos of each. The model that training starts from has read all of COCO's train split.
+COCO, FLICKR8K, COCO_VAL = 3072, 1024, 512
+
+
+def chosen(examples: list[sat.Example], count: int) -> list[sat.Example]:
+    """Always the same ones, of those with several captions. A larger count only adds to them."""
+    several = [example for example in examples if len(example.captions) > 1]
+    random.Random(0).shuffle(several)
+    return several[:count]
+
 
 def rows(coco: Path, flickr8k: Path, clones: Path, out: Path) -> Iterator[tuple[str, str, str]]:
-    for data, splits in ((coco, ("train", "val")), (flickr8k, ("train",))):
-        dataset = sat.load_dataset(data)
-        for split in splits:
-            for example in dataset[split]:
-                for caption in filter(None, map(neutral, example.captions)):
-                    yield str(Path(example.photo).absolute()), caption, split  # type: ignore[arg-type]
-    for picture, caption in progress(read_table().values(), "Copying pictures"):
-        if caption and extract(picture, clones, out):
-            yield picture.name, caption, picture.split
+    data = sat.load_dataset(coco)
+    for examples, most, split in (
+        (chosen(data["train"], COCO), 4, "train"),
+        (chosen(sat.load_dataset(flickr8k)["train"], FLICKR8K), 2, "train"),
+        (chosen(data["val"], COCO_VAL), 5, "val"),
+    ):
+        for example in examples:
+            # The longest captions have the most details that a student could only guess at.
+            for caption in sorted(filter(None, map(neutral, example.captions)), key=len)[:most]:
+                yield str(Path(example.photo).absolute()), caption, split  # type: ignore[arg-type]
+    for picture, captions in progress(read_table().values(), "Copying pictures"):
+        if captions and extract(picture, clones, out):
+            yield from ((picture.name, caption, picture.split) for caption in captions)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The teacher's answers as it gave them, kept beside the pictures so that a stopped run goes on."""
+"""SmolVLM's answers as it gave them, kept beside the pictures so that a stopped run goes on."""
 
 import json
 from pathlib import Path
@@ -8,12 +8,15 @@ from show_attend_tell.support.progress import progress
 
 from .sources import Picture
 from .teacher import Teacher, question
+from .wording import plain
 
 BATCH_SIZE = 64
 
 
-def read_answers(folder: Path) -> dict[str, str]:
-    return {k: x for path in folder.glob("answers/*.json") for k, x in _read(path).items()}
+def read(folder: Path) -> dict[str, list[str]]:
+    """Each picture's caption, or none if nothing is left of its answer."""
+    answers = {k: x for path in folder.glob("answers/*.json") for k, x in _read(path).items()}
+    return {name: list(filter(None, [plain(text)])) for name, text in answers.items()}
 
 
 def ask(teacher: Teacher, pictures: list[Picture], folder: Path) -> None:

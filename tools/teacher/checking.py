@@ -1,62 +1,54 @@
-"""SigLIP 2 reads each caption beside its picture, and what it does not bear out is dropped."""
+"""SigLIP 2 looks at each picture, and a caption that it does not bear out is dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import torch
-import transformers
+from more_itertools import chunked, substrings
 
-from .teacher import pixels, with_fast_gelu
-from .wording import wordings
+import show_attend_tell as sat
+from show_attend_tell.datasets.text.tokenizer import tokenize
+from show_attend_tell.encoders.features.cache import FeatureCache
+from show_attend_tell.naming.nouns import PERSONS
+from show_attend_tell.naming.text_cache import embedded
 
-MODEL, REVISION = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
-LEAST_COSINE = 0.09  # of a picture and its caption
+WORST_RANK = 1000  # among the lexicon's 20,000 names, of the best thing that a caption names
 SAME_PICTURE = 0.96  # the cosine of two pictures
-MEDIA = {  # the teacher often describes a drawing as if it were a photo
-    "a photo.": "",
-    "a black and white photo.": "",
-    "a product photo on a white background.": "",
-    "a line drawing.": "a drawing of ",
-    "an old engraving.": "a drawing of ",
-    "a painting.": "a painting of ",
-    "a cartoon.": "a cartoon of ",
-}
+MOST_INDECENT = 0.1  # the cosine of a picture and one of these
 INDECENT = ["a photo of a naked person.", "a nude painting.", "a photo of a person in underwear."]
 
 
 class Checker:
-    def __init__(self, dtype: str, held_out: Sequence[Path]) -> None:
-        self._model = transformers.AutoModel.from_pretrained(MODEL, revision=REVISION, dtype=dtype)
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL, revision=REVISION)
-        with_fast_gelu(self._model)
-        self._held_out, self._indecent = self.pictures(held_out), self.texts(INDECENT)
-        self._media = self.texts(list(MEDIA))
+    """It goes through the feature cache, in int8, so training finds the pictures encoded."""
 
-    def pictures(self, paths: Sequence[Path]) -> np.ndarray:
-        batch = torch.cat([pixels(path, 224).to(self._model.dtype) for path in paths])
-        return _vectors(self._model.vision_model, batch)
+    def __init__(self, held_out: Sequence[Path]) -> None:
+        captioner = sat.Captioner.load(int8=True)
+        self._cache, writer = FeatureCache(captioner.encoder), captioner.writer()
+        self._tagger, self._forms = writer.tagger, writer.vocabulary.forms
+        self._forms |= dict.fromkeys(PERSONS.split(), self._forms["person"])
+        self._held_out = np.array([photo for photo, _ in self._looks(held_out)])
+        indecent = np.float32(embedded(INDECENT))
+        self._indecent = indecent / np.linalg.norm(indecent, axis=1, keepdims=True)
 
-    def texts(self, texts: Sequence[str]) -> np.ndarray:
-        ids = self._tokenizer(texts, padding="max_length", max_length=64, return_tensors="pt")
-        return _vectors(self._model.text_model, ids.input_ids)
-
-    def checked(self, paths: Sequence[Path], captions: Sequence[str]) -> list[str]:
-        """Each caption in the wording that fits best, or "" if it is not to be trained on."""
-        pictures = self.pictures(paths)
-        openings = np.array(list(MEDIA.values()))[(pictures @ self._media.T).argmax(axis=1)]
-        forms = [wordings(x, str(opening)) for x, opening in zip(captions, openings, strict=True)]
-        texts = [text for some in forms for text in some]
-        vectors, kept = dict(zip(texts, self.texts(texts), strict=True)), []
-        for picture, some in zip(pictures, forms, strict=True):
-            cosine, best = max((picture @ vectors[text], text) for text in some)
-            least = max(LEAST_COSINE, *self._indecent @ picture)
-            is_held_out = (self._held_out @ picture).max() > SAME_PICTURE
-            kept.append("" if cosine < least or is_held_out else best)
+    def checked(self, captions: dict[Path, list[str]]) -> list[list[str]]:
+        """Those of each picture's captions that are to be trained on."""
+        kept = []
+        for (photo, chances), texts in zip(
+            self._looks([*captions]), captions.values(), strict=True
+        ):
+            is_held_out = (self._held_out @ photo).max() > SAME_PICTURE
+            is_usable = not is_held_out and (self._indecent @ photo).max() < MOST_INDECENT
+            kept.append([x for x in texts if is_usable and self.rank(x, chances) <= WORST_RANK])
         return kept
 
+    def rank(self, caption: str, chances: np.ndarray) -> int:
+        """How many names fit the picture better than any in the caption. 0 if it has none."""
+        phrases = map(" ".join, substrings(tokenize(caption)))
+        names = [self._forms[x] // 2 for x in phrases if x in self._forms]
+        return int((chances > chances[names].max()).sum()) if names else 0
 
-@torch.inference_mode()
-def _vectors(tower: torch.nn.Module, inputs: torch.Tensor) -> np.ndarray:
-    vectors = torch.cat([tower(batch).pooler_output for batch in inputs.split(16)])
-    return torch.nn.functional.normalize(vectors.float()).numpy()
+    def _looks(self, paths: Sequence[Path]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each picture's vector, and each name's chance."""
+        for places in chunked(self._cache.fill(paths), 64):
+            matches = self._tagger.match(np.float32(self._cache.read(places)))
+            yield from zip(matches.photos.numpy(), matches.chances.numpy(), strict=True)

@@ -10,18 +10,18 @@ from .sources import WORLD, Picture, read_sources
 TABLE = WORLD / "captions.tsv"
 
 
-def read_table() -> dict[str, tuple[Picture, str]]:
-    """By the picture's name. The caption is "" if it was dropped."""
+def read_table() -> dict[str, tuple[Picture, list[str]]]:
+    """By the picture's name. It has no captions if it was dropped."""
     if not TABLE.exists():
         return {}
     sources = {source.name: source for source in read_sources()}
     rows = csv.DictReader(TABLE.read_text("utf-8").splitlines(), delimiter="\t")
-    pairs = ((Picture(sources[x["source"]], x["path"], ""), x["caption"]) for x in rows)
-    return {picture.name: (picture, caption) for picture, caption in pairs}
+    pairs = ((Picture(sources[x["source"]], x["path"], ""), x["captions"]) for x in rows)
+    return {x.name: (x, captions.split("|") if captions else []) for x, captions in pairs}
 
 
-def write_table(table: dict[str, tuple[Picture, str]]) -> None:
-    rows = sorted((x.source.name, x.path, caption) for x, caption in table.values())
+def write_table(table: dict[str, tuple[Picture, list[str]]]) -> None:
+    rows = sorted((x.source.name, x.path, "|".join(captions)) for x, captions in table.values())
     writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
-    writer.writerows([("source", "path", "caption"), *rows])
+    writer.writerows([("source", "path", "captions"), *rows])
     files.write_text(TABLE, text.getvalue())

@@ -1,4 +1,4 @@
-"""The teacher's sentence → what a student at 224 pixels could say, in COCO's manner."""
+"""SmolVLM's sentence → what a student at 224 pixels could say, in COCO's manner."""
 
 import re
 
@@ -24,12 +24,6 @@ _DANGLING = re.compile(
     r"""\b(an?|the|and|or|of|is|are|has|with|that|on|in|at|to|next|(?<!on[ ])top|(?<!the[ ])front
     |holding|wearing|showing|reading|looking|open|covered|filled|topped|surrounded|made|written
     |country)$""",
-    re.X,
-)
-_MEDIUM = re.compile(
-    r"""\b(draw\w+|paint\w+|cartoon|illustrat\w+|sketch\w*|engraving|diagram|chart|graph|map|logo
-    |poster|cover|page|screenshot|image|picture|photo|portrait|artwork|flag|arms|receipt|document
-    |pattern)\b""",
     re.X,
 )
 _PLAINER = {
@@ -77,21 +71,3 @@ def plain(answer: str) -> str | None:
         text = shortened(text, len(text))
     is_whole = len(text.split()) >= FEWEST_WORDS and not _DANGLING.search(text)
     return neutral(text) if is_whole else None
-
-
-def wordings(caption: str, opening: str) -> list[str]:
-    """With and without its last clause, where a teacher most often invents, and with `opening`.
-
-    >>> wordings("a mill on a hill with trees in the background", "")
-    ['a mill on a hill with trees in the background', 'a mill on a hill']
-    >>> wordings("a horse", "a drawing of "), wordings("a sketch of a horse", "a drawing of ")
-    (['a horse', 'a drawing of a horse'], ['a sketch of a horse'])
-    """
-    tails = list(re.finditer(r",? (with|and an?|and some|next to|in front of|near) ", caption))
-    head = caption[: tails[-1].start()] if tails else ""
-    found = (
-        [caption, head]
-        if len(head.split()) > FEWEST_WORDS and not _DANGLING.search(head)
-        else [caption]
-    )
-    return found + [opening + text for text in found if opening and not _MEDIUM.search(caption)]

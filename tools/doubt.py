@@ -11,8 +11,10 @@ import csv
 from pathlib import Path
 
 import numpy as np
+from more_itertools import chunked
 
 import show_attend_tell as sat
+from show_attend_tell.encoders.features.cache import FeatureCache
 from show_attend_tell.naming.agreement import WEIGHTS, signs
 from show_attend_tell.support import files
 from tools.teacher.sources import WORLD
@@ -42,18 +44,20 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("pictures", type=Path, nargs="+")
     folders, captioner = parser.parse_args().pictures, sat.Captioner.load(int8=True)
-    writer, rows, verdicts = captioner.writer(), [], []
     lines = (WORLD / "verdicts.tsv").read_text("utf-8").splitlines()
-    for row in csv.DictReader(lines, delimiter="\t"):
-        path = next(x / row["picture"] for x in folders if (x / row["picture"]).exists())
-        grids = captioner.encoder.encode([path])
+    judged = list(csv.DictReader(lines, delimiter="\t"))
+    paths = [next(filter(Path.exists, (x / row["picture"] for x in folders))) for row in judged]
+    cache, writer, rows, verdicts = FeatureCache(captioner.encoder), captioner.writer(), [], []
+    for some in chunked(zip(judged, cache.fill(paths), strict=True), 64):
+        grids = np.float32(cache.read([place for _, place in some]))  # type: ignore[misc]
         beams = captioner.write(grids)[0].beams
-        if (text := " ".join(writer.vocabulary.decode(beams.tokens[0, 0]))) != row["caption"]:
-            print(f"{row['picture']}\t{text}")
-            continue
         found = signs(writer.nouns, writer.tagger.match(grids), beams.tokens, beams.log_probs)
-        rows.append([float(sign[0, 0]) for sign in found.values()])
-        verdicts.append(row["true and sensible"] == "yes")
+        for n, (row, _) in enumerate(some):
+            if (text := " ".join(writer.vocabulary.decode(beams.tokens[n, 0]))) != row["caption"]:
+                print(f"{row['picture']}\t{text}")
+                continue
+            rows.append([float(sign[n, 0]) for sign in found.values()])
+            verdicts.append(row["true and sensible"] == "yes")
     x, is_true = np.array(rows), np.array(verdicts)
     weights = fit(x, is_true)
     files.write_json(WEIGHTS, dict(zip(found, weights.round(3).tolist(), strict=True)))

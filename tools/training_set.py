@@ -36,7 +36,7 @@ def rows(coco: Path, flickr8k: Path, clones: Path, out: Path) -> Iterator[tuple[
     data = sat.load_dataset(coco)
     for examples, most, split in (
         (chosen(data["train"], COCO), 4, "train"),
-        (chosen(sat.load_dataset(flickr8k)["train"], FLICKR8K), 2, "train"),
+        (chosen(sat.load_dataset(flickr8k)["train"], FLICKR8K), 4, "train"),
         (chosen(data["val"], COCO_VAL), 5, "val"),
     ):
         for example in examples:

@@ -30,8 +30,8 @@ class Forms:
         self.follows_a_noun = np.isin(list(ids), ["of", "with", "on", "in", "<END>"])
         self._closes = nouns.is_noun | self.follows_a_noun
         self._a_or_an = [ids[word] for word in ("a", "an") if word in ids]
-        by_form = [ids.get(x, NULL) if x in ("a", "an") else NULL for x in articles]
-        self._articles = np.array([NULL] * len(ids) + by_form, np.int32)
+        by_token = [*("an" * (word[0] in "aeio" and word != "one") for word in ids), *articles]
+        self._articles = np.int32([ids.get(x, NULL) if x != "some" else NULL for x in by_token])
 
     def as_read(self, tokens: tf.Tensor) -> tf.Tensor:
         return tf.gather(self._as_read, tokens)
@@ -41,8 +41,10 @@ class Forms:
         return tf.gather(self._opens, words) | did & ~tf.gather(self._closes, words)
 
     def may_follow(self, last_words: tf.Tensor, is_open: tf.Tensor, forms: tf.Tensor) -> tf.Tensor:
-        """(N, K) twice and (N, S) → (N, K, S). No "white white stork", "a storks" or "of stork"."""
-        stutters = last_words[..., None] == tf.gather(self.nouns.first_words, forms)[:, None]
+        """(N, K) twice and (N, S) → (N, K, S). No "black white stork", "a storks" or "of stork"."""
+        firsts, is_colour = tf.gather(self.nouns.first_words, forms)[:, None], self.nouns.is_colour
+        stutters = last_words[..., None] == firsts
+        stutters |= tf.gather(is_colour, last_words)[..., None] & tf.gather(is_colour, firsts)
         after_a_noun = tf.gather(self.nouns.is_noun, last_words)[..., None]
         disagrees = tf.where(
             forms[:, None] % 2 == 1, self.is_article(last_words)[..., None], ~is_open[..., None]
@@ -53,7 +55,7 @@ class Forms:
         return tf.reduce_any(tokens[..., None] == np.array(self._a_or_an, np.int32), axis=-1)
 
     def with_articles(self, tokens: tf.Tensor, rules: Rules) -> tf.Tensor:
-        """The decoder chose "a" or "an" before it knew the name. What steering chose stays."""
+        """The decoder chose "a" or "an" before it knew the next word. What steering chose stays."""
         if any(x in phrase for x in self._a_or_an for phrase in (*rules.banned, *rules.required)):
             return tokens
         wanted = following(tf.gather(self._articles, tokens))

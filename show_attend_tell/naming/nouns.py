@@ -17,6 +17,8 @@ PEOPLE = (
 )
 PERSONS = f"{PERSON} {PEOPLE}"
 COLOURS = "white black red blue green yellow brown gray grey pink purple orange tan silver gold"
+# Kinds of picture, which only the decoder judges. What one shows comes after it.
+MEDIA = "drawing painting cartoon screenshot diagram chart map logo poster portrait"
 SOMEBODY = 12.0  # a person's presence is this plus the log of the chance of "person"
 
 
@@ -28,12 +30,16 @@ class Nouns:
         words = vocabulary.plain.words
         self.ids = {word: i for i, word in enumerate(words)}
         self.person = lexicon.ids["person"]
-        self.is_person, self.is_colour = (np.isin(words, x.split()) for x in (PERSONS, COLOURS))
+        self.is_person, self.is_colour, is_medium = (
+            np.isin(words, x.split()) for x in (PERSONS, COLOURS, MEDIA)
+        )
 
         self.forms = forms = np.array([vocabulary.forms.get(word, -1) for word in words], np.int32)
-        self.is_thing = (forms >= 0) & ~self.is_person & ~self.is_colour
+        self.is_thing = (forms >= 0) & ~(self.is_person | self.is_colour | is_medium)
         self.is_noun = self.is_thing | self.is_person
+        self.is_once = (self.is_thing | (np.char.str_len(words) > 3)) & ~self.is_colour
         self.names = np.where(self.is_thing, forms // 2, self.person)
+        self.meanings = np.where(self.is_thing, self.names, -1 - np.arange(len(words)))
         self.rows = np.array(list(lexicon.rows.values()), np.int32)[self.names]
         # "Water" is neither, so no name takes its place in "a body of water".
         is_counted = [lexicon.entries[row].article != "some" for row in self.rows]

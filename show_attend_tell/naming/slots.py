@@ -30,9 +30,10 @@ class SoFar(NamedTuple):
     """What K captions of N photos have said, (N, K) each."""
 
     has_a_noun: tf.Tensor
+    has_a_thing: tf.Tensor  # since the last "of". From then on a name would be an afterthought
     is_named: tf.Tensor  # whether it has named the subject
     awaits_a_singular: tf.Tensor
-    said: tf.Tensor  # (N, K, V): the things, which it does not name twice
+    said: tf.Tensor  # (N, K, V): the things and the longer words, which it does not say twice
     echo: tf.Tensor  # the word that would stutter now: "red red", or "red and red"
 
 
@@ -48,7 +49,9 @@ class Slots:
         self._is_plural = np.arange(names.shape[1], dtype=np.int32) % 2
         self._is_subject = np.arange(names.shape[1]) < 2
         self._in_slots = 2 * names + self._is_plural  # (N, 2 · slots): the forms
-        self._names_it = tf.concat([subject.synonyms, names == names[:, :1]], axis=1)  # by token
+        heads = tf.gather(forms.nouns.last_words, self._in_slots[:, :2])[..., None]
+        is_head = tf.reduce_any(heads == np.arange(self._size), axis=1) & forms.nouns.is_once
+        self._names_it = tf.concat([subject.synonyms | is_head, names == names[:, :1]], axis=1)
 
     def search(
         self,
@@ -83,7 +86,10 @@ class Slots:
             refused = tf.gather(self._refused, tf.cast(so_far.has_a_noun, tf.int32), batch_dims=1)
             fits = self._forms.may_follow(words, so_far.awaits_a_singular, self._in_slots)
             slots = self._log_probs_of_slots(tf.exp(log_probs), refused, fits)
-            is_shut = (so_far.is_named | ~subject.is_likely[:, None])[..., None] & self._is_subject
+            is_wanted = tf.where(
+                so_far.has_a_thing, subject.is_sure[:, None], subject.is_likely[:, None]
+            )
+            is_shut = (so_far.is_named | ~is_wanted)[..., None] & self._is_subject
 
             refused |= so_far.said | (so_far.echo[..., None] == np.arange(self._size))
             refused |= (tokens >= self._size)[..., None] & nouns.is_thing
@@ -95,23 +101,27 @@ class Slots:
             refused |= tf.gather(nouns.is_colour, words)[..., None] & nouns.is_person
             owes_a_name = (subject.is_sure[:, None] & ~so_far.is_named)[..., None]
             is_early = owes_a_name & (np.arange(self._size) == END)
-            costs = tf.where(refused, LAST_RESORT, tf.where(is_early, EARLY_END, 0.0))
+            costs = tf.where(
+                refused, LAST_RESORT, tf.where(is_early, EARLY_END, subject.costs[:, None])
+            )
             log_probs += tf.where(t < dictated, 0.0, costs)
             log_probs = tf.concat([log_probs, tf.where(is_shut, IMPOSSIBLE, slots)], axis=-1)
             return log_probs, (inner, so_far), maps
 
         no, none = tf.fill([decoder.photos], False), tf.fill([decoder.photos, self._size], False)
-        first = SoFar(no, no, no, none, tf.cast(no, tf.int32))
+        first = SoFar(no, no, no, no, none, tf.cast(no, tf.int32))
         return decoder._replace(step=step, state=(decoder.state, first))
 
     def _after(self, so_far: SoFar, tokens: tf.Tensor, words: tf.Tensor) -> SoFar:
         nouns, is_name = self._forms.nouns, tokens >= self._size
-        is_same = tf.gather(nouns.names, words)[..., None] == nouns.names
+        is_same = tf.gather(nouns.meanings, words)[..., None] == nouns.meanings
+        has_a_thing = so_far.has_a_thing | tf.gather(nouns.is_thing, words) | is_name
         return SoFar(
             so_far.has_a_noun | tf.gather(nouns.is_noun, words) | is_name,
+            has_a_thing & (words != nouns.ids.get("of", -1)),
             so_far.is_named | tf.gather(self._names_it, tokens, batch_dims=1),
             self._forms.awaits_a_singular(so_far.awaits_a_singular, words) & ~is_name,
-            so_far.said | is_same & nouns.is_thing,
+            so_far.said | is_same & nouns.is_once,
             tf.where(words == nouns.ids.get("and", -1), so_far.echo, words),
         )
 

@@ -6,12 +6,13 @@ import numpy as np
 import tensorflow as tf
 
 from ..datasets.text.tokens import NULL
-from .nouns import PERSONS, Nouns
+from .nouns import MEDIA, PERSONS, Nouns
 from .tagger import Matches
 
-LIKELY = 0.25  # from this chance on, a name takes the place of a noun that is not there
+LIKELY = 0.35  # from this chance on, a name takes the place of a noun that is not there
 SURE = 0.5  # and from this one, of a look-alike or of its own kind: "a beagle" for "a dog"
-PRESENT = 2.0  # the presence that a noun needs, to be said
+PRESENT = 1.0  # the presence that a noun needs, to be said
+CLEARLY, DOUBT = 8.0, 0.2  # each logit by which its presence falls short of this costs so much
 FIRST = 0.01  # and the share of the subject's chance that it needs, to be the first noun
 WELL_KNOWN = 600  # a vocabulary has its commonest words first, and the decoder is good at so many
 
@@ -21,6 +22,7 @@ class Subject(NamedTuple):
     is_likely: tf.Tensor
     is_sure: tf.Tensor
     refused: tf.Tensor  # (N, 2, V): the nouns that give way to it, as the first and as a later one
+    costs: tf.Tensor  # (N, V): what is added to each word's log-probability
     synonyms: tf.Tensor  # (N, V): the decoder's own words for it
 
 
@@ -30,7 +32,7 @@ class Subjects:
         self._ends = np.stack([nouns.first_words, nouns.last_words], axis=1)[::2]
         self._is_known = ((self._ends != NULL) & (self._ends < WELL_KNOWN)).all(axis=1)
         self._is_known[[self._lexicon.ids[x.name] for x in self._lexicon.own_entries]] = False
-        self._is_name = ~np.isin(list(self._lexicon.ids), ["", *PERSONS.split()])
+        self._is_name = ~np.isin(list(self._lexicon.ids), ["", *f"{PERSONS} {MEDIA}".split()])
 
     def find(self, matches: Matches, is_banned: np.ndarray) -> Subject:
         """The name that is worth most: the species if that is clear, and else its kind."""
@@ -51,10 +53,12 @@ class Subjects:
         )
         support = tf.gather(matches.chances, nouns.names, axis=1)
         is_beside_the_point = nouns.is_thing & (support < FIRST * chance[:, None]) & ~is_in_name
-        later = (nouns.presence(matches) < PRESENT) | is_sure[:, None] & (is_kind | is_look_alike)
+        presence = nouns.presence(matches)
+        costs = tf.where(nouns.is_thing, DOUBT * tf.minimum(presence - CLEARLY, 0.0), 0.0)
+        later = (presence < PRESENT) | is_sure[:, None] & (is_kind | is_look_alike)
         first = later | is_beside_the_point & is_likely[:, None]
 
         is_vaguer = (is_kind | is_in_name) & ~is_sure[:, None]
         synonyms = nouns.is_noun & ((name[:, None] == nouns.names) | is_vaguer)
         refused = tf.stack([first, later], axis=1) & (nouns.is_noun & ~synonyms)[:, None]
-        return Subject(name, is_likely, is_sure, refused, synonyms)
+        return Subject(name, is_likely, is_sure, refused, costs, synonyms)

@@ -98,7 +98,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 PRESETS["named"] = PRESETS["coco"] | {
     "naming": True,
     "self_critical_epochs": 0,
-    "length_penalty": 0.5,
+    "length_penalty": 0.7,
 }
 
 # What a small set needs, if it is to learn anything. A tiny one needs larger steps as well.

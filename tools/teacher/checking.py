@@ -50,5 +50,5 @@ class Checker:
     def _looks(self, paths: Sequence[Path]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each picture's vector, and each name's chance."""
         for places in chunked(self._cache.fill(paths), 64):
-            matches = self._tagger.match(np.float32(self._cache.read(places)))
+            matches = self._tagger.match(np.float32(self._cache.read(places)))  # type: ignore[arg-type]
             yield from zip(matches.photos.numpy(), matches.chances.numpy(), strict=True)

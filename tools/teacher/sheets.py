@@ -1,6 +1,6 @@
 """Numbered sheets of pictures, for a teacher that is too large to run here, and its answers.
 
-The teacher gets `question.txt` with `sheets/N.jpg`, and its answer is saved as `sheets/N.txt`.
+The teacher gets `question-Q.txt` with `sheets/N.jpg`, and its answer is saved as `sheets/N.Q.txt`.
 """
 
 import io
@@ -56,13 +56,13 @@ def _write_sheet(pictures: Sequence[Picture], folder: Path) -> None:
 
 
 def read_sheets(folder: Path) -> dict[str, list[str]]:
-    """The captions for each picture's name. There are none if the teacher passed over it."""
-    answers = {}
-    for path in folder.glob("sheets/*.txt"):
-        names = json.loads(path.with_suffix(".json").read_bytes())
+    """The captions for each picture's name. There are none if the teacher passed over it once."""
+    answers: dict[str, list[str]] = {}
+    for path in sorted(folder.glob("sheets/*.txt")):
+        names = json.loads(path.with_suffix("").with_suffix(".json").read_bytes())
         rows = [line.split("|") for line in path.read_text("utf-8").splitlines() if line.strip()]
         if [row[0].strip() for row in rows] != [str(i + 1) for i in range(len(names))]:
             raise SystemExit(f"{path}: its lines must be numbered from 1 to {len(names)}")
         for name, (_, *sentences) in zip(names, rows, strict=True):
-            answers[name] = list(filter(None, map(usable, sentences)))
-    return answers
+            answers.setdefault(name, []).extend(map(str.strip, sentences))
+    return {k: [] if "-" in x else list(filter(None, map(usable, x))) for k, x in answers.items()}

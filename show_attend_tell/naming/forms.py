@@ -31,7 +31,9 @@ class Forms:
         self._closes = nouns.is_noun | self.follows_a_noun
         self._a_or_an = [ids[word] for word in ("a", "an") if word in ids]
         by_token = [*("an" * (word[0] in "aeio" and word != "one") for word in ids), *articles]
-        self._articles = np.int32([ids.get(x, NULL) if x != "some" else NULL for x in by_token])
+        self._articles = np.array(
+            [NULL if x == "some" else ids.get(x, NULL) for x in by_token], np.int32
+        )
 
     def as_read(self, tokens: tf.Tensor) -> tf.Tensor:
         return tf.gather(self._as_read, tokens)

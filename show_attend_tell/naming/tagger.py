@@ -12,6 +12,8 @@ SHARPNESS = 130.0  # a cosine times this is a logit
 FAMILIARITY = 0.5  # the logits that a name gains for being ten times as common
 # Some texts fit every photo a little. This share of the mean photo is taken off, to even that out.
 CENTRING = 0.5
+# A rare name can match the people in a photo and not its things, as "ethiopian banana" does.
+SOMEONE, EVERYDAY = 0.05, 2.55  # from this chance of a person on, a name must be this familiar
 
 
 class Matches(NamedTuple):
@@ -31,6 +33,8 @@ class Tagger:
         self._prior = FAMILIARITY * familiarity
         self._entries, places = np.array(np.nonzero(lexicon.lineages >= 0), np.int32)
         self._names = lexicon.lineages[self._entries, places]
+        self._is_rare = np.array([entry.familiarity < EVERYDAY for entry in lexicon.names])
+        self._is_rare[lexicon.ids[""]] = False
         # A name tells more the fewer things it covers (Deng et al., "Hedging Your Bets", 2012).
         self.information = np.float32(-np.log(np.bincount(self._names) / len(lexicon.entries)))
 
@@ -40,7 +44,9 @@ class Tagger:
         by_entry = tf.nn.softmax(products * (SHARPNESS / self.lexicon.lengths) + self._prior)
         picked = tf.gather(tf.transpose(by_entry), self._entries)
         summed = tf.math.unsorted_segment_sum(picked, self._names, len(self.lexicon.names))
-        return Matches(photos, by_entry, tf.minimum(tf.transpose(summed), 1.0))
+        chances = tf.minimum(tf.transpose(summed), 1.0)
+        has_people = chances[:, self.lexicon.ids["person"], None] >= SOMEONE
+        return Matches(photos, by_entry, tf.where(has_people & self._is_rare, 0.0, chances))
 
     def texts(self, rows: tf.Tensor | np.ndarray) -> tf.Tensor:
         """Entries (...) → their vectors (..., width), of length 1."""

@@ -52,6 +52,16 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
         ("a dog on a black <END>|table", {"dog": 0.12, "table": 0.05}, "a dog on a black table"),
         ("a dog lying lying|sitting", {"dog": 0.12}, "a dog lying sitting"),
         ("a grass|zebra lying", {"ostrich": 0.12}, "an ostrich lying"),
+        ("a drawing of a zebra", {"ostrich": 0.12}, "a drawing of an ostrich"),
+        ("a dog lying and lying|sitting", {"dog": 0.12}, "a dog lying and sitting"),
+        ("a small dog is small|black", {"dog": 0.12}, "a small dog is black"),
+        ("a animal", {"animal": 0.12}, "an animal"),
+        ("a zebra", {"ethiopian_banana": 0.12}, "an ethiopian banana"),
+        (
+            "a man on a zebra|table",
+            {"ethiopian_banana": 0.12, "person": 0.105, "table": 0.05},
+            "a man on a table",
+        ),
     ],
 )
 def test_sentences(sentence, cosines, wanted):

@@ -24,18 +24,22 @@ THINGS = [
     ("bear", "bears", "a", "animal"),
     ("person", "people", "a", None),
     ("astronaut", "astronauts", "an", "person"),
+    ("drawing", "drawings", "a", None),
+    ("ethiopian banana", "ethiopian bananas", "an", None),
     ("", "", "", None),
     *((f"thing{i}", f"thing{i}s", "a", "animal" if i >= 170 else None) for i in range(200)),
 ]
 ROWS = {name: row for row, (name, *_) in enumerate(THINGS)}
 WORDS = (
     "a an some the two in on and is white black small zebra zebras dog dogs table grass man person "
-    "people lying sitting there animal teddy bear "
+    "people lying sitting there animal teddy bear drawing of "
 ) + " ".join(f"thing{i}" for i in range(100))
 
 
 def lexicon():
     entries = [Entry(*forms, ROWS.get(kind, NO_KIND), 3.0) for *forms, kind in THINGS]
+    row = ROWS["ethiopian banana"]
+    entries[row] = entries[row]._replace(familiarity=2.0)
     return Lexicon(entries, np.eye(len(THINGS), WIDTH, dtype=np.int8), np.zeros(WIDTH, np.float32))
 
 

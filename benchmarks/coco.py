@@ -1,6 +1,6 @@
 """The default model's figures that `evaluate` does not print.
 
-python -m benchmarks.coco COCO [--split test]
+python -m benchmarks.coco COCO [--split test] [--int8]
 """
 
 import argparse
@@ -43,7 +43,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data")
     parser.add_argument("--split", default="test")
-    arguments, captioner = parser.parse_args(), sat.Captioner.load()
+    parser.add_argument("--int8", action="store_true")
+    arguments = parser.parse_args()
+    captioner = sat.Captioner.load(int8=arguments.int8)
     data = sat.load_dataset(arguments.data)
     steering = {"prefix": PREFIX, "banned": BANNED, "required": REQUIRED}
     steered = evaluate(captioner, data["val"][:200], beam_size=5, **steering)

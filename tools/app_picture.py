@@ -1,6 +1,6 @@
 """Takes the README's picture of the app. Needs the `test` extra, and Chromium.
 
-python -m tools.app_picture --photo cat --word cat
+python -m tools.app_picture --photo coffee --word cup
 """
 
 import argparse

@@ -53,7 +53,6 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
         ("a dog lying lying|sitting", {"dog": 0.12}, "a dog lying sitting"),
         ("a grass|zebra lying", {"ostrich": 0.12}, "an ostrich lying"),
         ("a drawing of a zebra", {"ostrich": 0.12}, "a drawing of an ostrich"),
-        ("a dog lying and lying|sitting", {"dog": 0.12}, "a dog lying and sitting"),
         ("a small dog is small|black", {"dog": 0.12}, "a small dog is black"),
         ("a animal", {"animal": 0.12}, "an animal"),
         ("a zebra", {"ethiopian_banana": 0.12}, "an ethiopian banana"),

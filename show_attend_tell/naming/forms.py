@@ -1,11 +1,15 @@
 """How a name sits in a sentence: its article, and the word that the decoder reads in its place."""
 
+import re
+
 import numpy as np
 import tensorflow as tf
 
 from ..datasets.text.tokens import NULL
 from ..search.rules import Rules
 from .nouns import Nouns, following
+
+_VOWEL_SOUND = re.compile("(?!eu|ew|one$|once)[aeio]")
 
 
 class Forms:
@@ -30,7 +34,7 @@ class Forms:
         self.follows_a_noun = np.isin(list(ids), ["of", "with", "on", "in", "<END>"])
         self._closes = nouns.is_noun | self.follows_a_noun
         self._a_or_an = [ids[word] for word in ("a", "an") if word in ids]
-        by_token = [*("an" * (word[0] in "aeio" and word != "one") for word in ids), *articles]
+        by_token = [*("an" * bool(_VOWEL_SOUND.match(word)) for word in ids), *articles]
         self._articles = np.array(
             [NULL if x == "some" else ids.get(x, NULL) for x in by_token], np.int32
         )

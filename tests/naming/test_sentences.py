@@ -54,6 +54,7 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
         ("a grass|zebra lying", {"ostrich": 0.12}, "an ostrich lying"),
         ("a drawing of a zebra", {"ostrich": 0.12}, "a drawing of an ostrich"),
         ("a small dog is small|black", {"dog": 0.12}, "a small dog is black"),
+        ("a european dog", {"dog": 0.12}, "a european dog"),
         ("a animal", {"animal": 0.12}, "an animal"),
         ("a zebra", {"ethiopian_banana": 0.12}, "an ethiopian banana"),
         (

@@ -43,7 +43,9 @@ class Hub(http.server.BaseHTTPRequestHandler):
             first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
             status, part = 206, part[first : last + 1]
         self.answer(status, len(part))
-        server.sent += self.wfile.write(server.change(part))
+        part = server.change(part)
+        server.sent += len(part)  # first, or the client could finish before it is counted
+        self.wfile.write(part)
 
     def answer(self, status, length=0):
         self.send_response(status)

@@ -11,38 +11,47 @@ import argparse
 import csv
 import io
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import show_attend_tell as sat
 from show_attend_tell.support import files
 from show_attend_tell.support.progress import progress
 from tools.neutral_wording import neutral
+from tools.teacher.coco import read_table as read_coco_table
 from tools.teacher.sources import extract
 from tools.teacher.table import read_table
 
-# Photos of each. The model that training starts from has read all of COCO's train split.
-COCO, FLICKR8K, COCO_VAL = 3072, 1024, 512
+COCO_VAL = 512  # photos
+# Photos share a batch only if they have as many captions, and batch norm needs a mix of all sets.
+CAPTIONS = 4
 
 
 def chosen(examples: list[sat.Example], count: int) -> list[sat.Example]:
-    """Always the same ones, of those with several captions. A larger count only adds to them."""
-    several = [example for example in examples if len(example.captions) > 1]
-    random.Random(0).shuffle(several)
-    return several[:count]
+    """Always the same ones."""
+    shuffled = list(examples)
+    random.Random(0).shuffle(shuffled)
+    return shuffled[:count]
+
+
+def shortest(captions: Iterable[str]) -> list[str]:
+    """The longest captions have the most details that a student could only guess at."""
+    return sorted(filter(None, map(neutral, captions)), key=len)
 
 
 def rows(coco: Path, flickr8k: Path, clones: Path, out: Path) -> Iterator[tuple[str, str, str]]:
-    data = sat.load_dataset(coco)
-    for examples, most, split in (
-        (chosen(data["train"], COCO), 4, "train"),
-        (chosen(sat.load_dataset(flickr8k)["train"], FLICKR8K), 4, "train"),
-        (chosen(data["val"], COCO_VAL), 5, "val"),
+    data, taught = sat.load_dataset(coco), read_coco_table()
+    for examples, split in (
+        (data["train"] + sat.load_dataset(flickr8k)["train"], "train"),
+        (chosen(data["val"], COCO_VAL), "val"),
     ):
         for example in examples:
-            # The longest captions have the most details that a student could only guess at.
-            for caption in sorted(filter(None, map(neutral, example.captions)), key=len)[:most]:
-                yield str(Path(example.photo).absolute()), caption, split  # type: ignore[arg-type]
+            path = Path(example.photo).absolute()  # type: ignore[arg-type]
+            if taught.get(path.name) == []:  # the teacher passed over it
+                continue
+            captions = shortest(example.captions) + shortest(taught.get(path.name, []))
+            for caption in captions[: CAPTIONS if split == "train" else None]:
+                yield str(path), caption, split
     for picture, captions in progress(read_table().values(), "Copying pictures"):
         if captions and extract(picture, clones, out):
             yield from ((picture.name, caption, picture.split) for caption in captions)

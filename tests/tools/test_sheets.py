@@ -1,7 +1,7 @@
 import pytest
 from PIL import Image
 
-from tools.teacher.sheets import read_sheets, write_sheets
+from tools.teacher.sheets import ask, read_sheets
 from tools.teacher.sources import Picture, read_sources
 
 
@@ -12,12 +12,12 @@ def pictures(tmp_path):
     made = [Picture(source, f"{i}.jpg", "square") for i in range(27)]
     for picture in made:
         Image.new("RGB", (30, 20)).save(tmp_path / picture.name)
-    write_sheets(made[:25], tmp_path)
+    ask(made[:25], tmp_path)
     return made
 
 
 def test_a_second_run_adds_a_sheet_and_answers_find_their_pictures(pictures, tmp_path):
-    write_sheets(pictures, tmp_path)
+    ask(pictures, tmp_path)
     (tmp_path / "sheets/002.1.txt").write_text("1|a grey cat|a cat in Rome\n\n2|-\n")
     (tmp_path / "sheets/002.2.txt").write_text("1|a pet\n2|a dog")
     assert read_sheets(tmp_path) == {

@@ -47,7 +47,7 @@ if __name__ == "__main__":
     held_out = [x for home in arguments.held_out for x in home.rglob("*") if is_photo_file(x)]
     checker = Checker(sorted(held_out))
     if arguments.sheets:
-        ask, read_answers = sheets.write_sheets, sheets.read_sheets
+        ask, read_answers = sheets.ask, sheets.read_sheets
     else:
         from . import answers, teacher  # these need PyTorch
 

@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from more_itertools import chunked
 from PIL import Image, ImageDraw, ImageOps
@@ -33,20 +34,31 @@ def usable(sentence: str) -> str | None:
     return neutral(re.sub("|".join(_AS_IN_COCO), lambda word: _AS_IN_COCO[word[0]], text))
 
 
-def write_sheets(pictures: Sequence[Picture], folder: Path) -> None:
+class Shown(NamedTuple):
+    name: str
+    path: Path
+    label: str = ""
+
+
+def ask(pictures: Sequence[Picture], folder: Path) -> None:
+    shown = [Shown(x.name, folder / x.name, x.source.about.format(label=x.label)) for x in pictures]
+    write_sheets(shown, folder)
+
+
+def write_sheets(pictures: Sequence[Shown], folder: Path) -> None:
     """For those of the pictures that are on none yet."""
     done = {x for path in folder.glob("sheets/*.json") for x in json.loads(path.read_bytes())}
     for some in chunked((x for x in pictures if x.name not in done), COLUMNS * ROWS):
         _write_sheet(some, folder)
 
 
-def _write_sheet(pictures: Sequence[Picture], folder: Path) -> None:
+def _write_sheet(pictures: Sequence[Shown], folder: Path) -> None:
     sheet = Image.new("RGB", (COLUMNS * (SIDE + 6), ROWS * (SIDE + HEADING)), "gray")
     for index, picture in enumerate(pictures):
         left, top = index % COLUMNS * (SIDE + 6), index // COLUMNS * (SIDE + HEADING)
-        with Image.open(folder / picture.name) as image:
+        with Image.open(picture.path) as image:
             sheet.paste(ImageOps.contain(image, (SIDE, SIDE)), (left, top + HEADING))
-        heading = f"{index + 1}  {picture.source.about.format(label=picture.label)}"[:30]
+        heading = f"{index + 1}  {picture.label}"[:30]
         ImageDraw.Draw(sheet).text((left, top + 2), heading, "yellow", font_size=17)
     path = folder / "sheets" / f"{len(list(folder.glob('sheets/*.json'))):03}.jpg"
     sheet.save(jpeg := io.BytesIO(), "JPEG", quality=90)

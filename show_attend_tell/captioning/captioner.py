@@ -100,17 +100,20 @@ class Captioner:
         self._made: tuple = None, None
         self.writer()  # refuses a model that cannot name
 
-    def caption(self, photos: Iterable[Photo], beam_size: int = 3, **options: Any) -> list[Caption]:
+    def caption(
+        self, photos: Iterable[Photo], beam_size: int | None = None, **options: Any
+    ) -> list[Caption]:
         """A caption for each photo: a path, bytes, a PIL image or an array.
 
         `options` are those of `Steering` and `Decoding` in `search/options.py`, such as
         `prefix="there is"`, `banned=["man"]`, `required=["white"]`, `no_repeat_ngram=2` or
-        `num_samples=5`. An unreadable photo raises InputError.
+        `num_samples=5`. The beam is 3 wide, or 6 with naming. An unreadable photo raises
+        InputError.
         """
         return [_raised(result) for result in self.caption_each(photos, beam_size, **options)]
 
     def caption_each(
-        self, photos: Iterable[Photo], beam_size: int = 3, **options: Any
+        self, photos: Iterable[Photo], beam_size: int | None = None, **options: Any
     ) -> Iterator[Caption | InputError]:
         """Like `caption`, but it yields as it goes, and yields the error of an unreadable photo."""
         write = functools.partial(self._captions, self.search_options(beam_size, **options))
@@ -161,7 +164,9 @@ class Captioner:
             self._made = parts, NamingWriter(*parts) if self.naming else PlainWriter(*parts[:2])
         return self._made[1]
 
-    def write(self, grids: Any, beam_size: int = 3, **options: Any) -> tuple[Generated, Any]:
+    def write(
+        self, grids: Any, beam_size: int | None = None, **options: Any
+    ) -> tuple[Generated, Any]:
         """The writer's `write`, with `caption`'s options."""
         options, writer = self.search_options(beam_size, **options), self.writer()
         out, naming = writer.write(grids, **options)
@@ -170,11 +175,12 @@ class Captioner:
         return out, naming
 
     def search_options(
-        self, beam_size: int = 3, rules: Rules | None = None, **options: Any
+        self, beam_size: int | None = None, rules: Rules | None = None, **options: Any
     ) -> dict[str, Any]:
         """`caption`'s options, checked, as the model's `generate` takes them."""
         words = Steering(**{k: options.pop(k) for k in Steering.declared() if k in options})
-        options = {"beam_size": beam_size, **self._decoding(), **options}
+        size = self.writer().beam_size if beam_size is None else beam_size
+        options = {"beam_size": size, **self._decoding(), **options}
         decoding, vocabulary = Decoding.of(options), self.writer().vocabulary
         return options | {"rules": rules or steering.rules_of(words, vocabulary, decoding)}
 
@@ -195,8 +201,8 @@ class Captioner:
         if format not in FORMATS:
             raise InputError(f"format is {format!r}, and must be one of {', '.join(FORMATS)}")
         own = {name: options.pop(name) for name in ("max_pixels", "quantize") if name in options}
-        default = 1 if format == "litert" else 3
-        search = self.search_options(default if beam_size is None else beam_size, **options)
+        is_greedy = format == "litert" and beam_size is None
+        search = self.search_options(1 if is_greedy else beam_size, **options)
         check_output_folder(Path(folder), EXPORTS[format])
         parts = Parts(self.encoder, self.writer(), search, names_things=bool(self.naming))
         return FORMATS[format](parts, Path(folder), **own)

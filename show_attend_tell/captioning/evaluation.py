@@ -30,7 +30,7 @@ class Written(NamedTuple):
 
 
 def caption_split(
-    captioner: Captioner, inputs: Inputs, beam_size: int = 3, **options: Any
+    captioner: Captioner, inputs: Inputs, beam_size: int | None = None, **options: Any
 ) -> Iterator[Written]:
     count, options = len(inputs.examples), captioner.search_options(beam_size, **options)
     decode = captioner.writer().vocabulary.decode
@@ -50,7 +50,7 @@ class Evaluation:
     """A captioner's work on those photos of a split that could be read."""
 
     def __init__(
-        self, captioner: Captioner, inputs: Inputs, beam_size: int = 3, **options: Any
+        self, captioner: Captioner, inputs: Inputs, beam_size: int | None = None, **options: Any
     ) -> None:
         self.captioner = captioner
         self.options = captioner.search_options(beam_size, **options)

@@ -24,6 +24,7 @@ class Unnamed(NamedTuple):
 class PlainWriter:
     model: CaptionGenerator
     vocabulary: Vocabulary
+    beam_size = 3
 
     def write(self, grids: tf.Tensor, **options: Any) -> tuple[Generated, Unnamed]:
         """`options` are those of the model's `generate`."""

@@ -58,7 +58,7 @@ def add_search_arguments(
     parser: argparse.ArgumentParser, decoding: Iterable[str] | None, steering: Iterable[str] | None
 ) -> None:
     group = parser.add_argument_group(
-        "the search", "Beam 3, and the model's own length and repeat settings."
+        "the search", "Beam 3, or 6 with naming, and the model's own length and repeat settings."
     )
     add_flags(group, Decoding, decoding)
     add_flags(group, Steering, steering)

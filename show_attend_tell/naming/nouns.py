@@ -19,6 +19,7 @@ PERSONS = f"{PERSON} {PEOPLE}"
 COLOURS = "white black red blue green yellow brown gray grey pink purple orange tan silver gold"
 # Kinds of picture, which only the decoder judges. What one shows comes after it.
 MEDIA = "drawing painting cartoon screenshot diagram chart map logo poster portrait"
+FILLERS = "photo photograph picture image"
 SOMEBODY = 12.0  # a person's presence is this plus the log of the chance of "person"
 
 
@@ -30,8 +31,8 @@ class Nouns:
         words = vocabulary.plain.words
         self.ids = {word: i for i, word in enumerate(words)}
         self.person = lexicon.ids["person"]
-        self.is_person, self.is_colour, is_medium = (
-            np.isin(words, x.split()) for x in (PERSONS, COLOURS, MEDIA)
+        self.is_person, self.is_colour, is_medium, self.is_filler = (
+            np.isin(words, x.split()) for x in (PERSONS, COLOURS, MEDIA, FILLERS)
         )
 
         self.forms = forms = np.array([vocabulary.forms.get(word, -1) for word in words], np.int32)

@@ -13,7 +13,8 @@ LIKELY = 0.35  # from this chance on, a name takes the place of a noun that is n
 SURE = 0.5  # and from this one, of a look-alike or of its own kind: "a beagle" for "a dog"
 PRESENT = 1.0  # the presence that a noun needs, to be said
 CLEARLY, DOUBT = 8.0, 0.2  # each logit by which its presence falls short of this costs so much
-FIRST = 0.01  # and the share of the subject's chance that it needs, to be the first noun
+FILLER = 1.5  # "a black and white photo of" is length that costs little, and is often false
+FIRST = 0.01  # the share of the subject's chance that a noun needs, to be the first noun
 WELL_KNOWN = 600  # a vocabulary has its commonest words first, and the decoder is good at so many
 
 
@@ -37,11 +38,11 @@ class Subjects:
     def find(self, matches: Matches, is_banned: np.ndarray) -> Subject:
         """The name that is worth most: the species if that is clear, and else its kind."""
         nouns, lineages = self._nouns, self._lexicon.lineages
-        worth = matches.chances * (nouns.tagger.information * (self._is_name & ~is_banned))
+        worth = matches.offered * (nouns.tagger.information * (self._is_name & ~is_banned))
         name = tf.argmax(worth, axis=1, output_type=tf.int32)
         meanings = tf.where(name[:, None] == lineages[:, 0], matches.by_entry, -1.0)
         row = tf.argmax(meanings, axis=1, output_type=tf.int32)
-        chance = tf.gather(matches.chances, name, batch_dims=1)
+        chance = tf.gather(matches.offered, name, batch_dims=1)
         # "Mountain zebra" fits any zebra, so the decoder is left to say what it knows well.
         is_likely = chance >= LIKELY
         is_sure = (chance >= SURE) & ~tf.gather(self._is_known, name)
@@ -55,6 +56,7 @@ class Subjects:
         is_beside_the_point = nouns.is_thing & (support < FIRST * chance[:, None]) & ~is_in_name
         presence = nouns.presence(matches)
         costs = tf.where(nouns.is_thing, DOUBT * tf.minimum(presence - CLEARLY, 0.0), 0.0)
+        costs -= FILLER * nouns.is_filler
         later = (presence < PRESENT) | is_sure[:, None] & (is_kind | is_look_alike)
         first = later | is_beside_the_point & is_likely[:, None]
 

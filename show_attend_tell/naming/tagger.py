@@ -22,6 +22,7 @@ class Matches(NamedTuple):
     photos: tf.Tensor  # (N, width)
     by_entry: tf.Tensor  # (N, entries): a softmax over the whole lexicon
     chances: tf.Tensor  # (N, names): that the photo is of this, or of any thing of this kind
+    offered: tf.Tensor  # the same, but 0 for a name that is not to be chosen for the photo
 
 
 class Tagger:
@@ -46,7 +47,7 @@ class Tagger:
         summed = tf.math.unsorted_segment_sum(picked, self._names, len(self.lexicon.names))
         chances = tf.minimum(tf.transpose(summed), 1.0)
         has_people = chances[:, self.lexicon.ids["person"], None] >= SOMEONE
-        return Matches(photos, by_entry, tf.where(has_people & self._is_rare, 0.0, chances))
+        return Matches(photos, by_entry, chances, tf.where(has_people & self._is_rare, 0.0, chances))
 
     def texts(self, rows: tf.Tensor | np.ndarray) -> tf.Tensor:
         """Entries (...) → their vectors (..., width), of length 1."""

@@ -29,7 +29,7 @@ class Tags:
         """For captions (N, T): tokens and their chances, the likeliest first, and then `<NULL>`."""
         nouns, allowed = self._nouns, self._is_name & ~is_banned
         information = nouns.tagger.information
-        is_likely = (matches.chances >= LEAST_CHANCE) & (allowed & (information > TOO_GENERAL))
+        is_likely = (matches.offered >= LEAST_CHANCE) & (allowed & (information > TOO_GENERAL))
         # The most telling name and the commonest: "beagle" and "dog", but not "hound".
         picks = [tf.where(is_likely, x, -1.0) for x in (information, self._familiarity)]
         names = tf.stack([tf.argmax(x, axis=1, output_type=tf.int32) for x in picks], axis=1)

@@ -33,6 +33,8 @@ class Naming(NamedTuple):
 
 
 class NamingWriter:
+    beam_size = 6  # a refused noun ends its beam, and a narrow search is then left with nonsense
+
     def __init__(
         self, model: CaptionGenerator, vocabulary: Vocabulary, encoder: Encoder, lexicon: Lexicon
     ) -> None:

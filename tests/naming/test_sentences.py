@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import show_attend_tell as sat
 from show_attend_tell.naming import text_cache
@@ -53,6 +54,7 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
         ("a dog lying lying|sitting", {"dog": 0.12}, "a dog lying sitting"),
         ("a grass|zebra lying", {"ostrich": 0.12}, "an ostrich lying"),
         ("a drawing of a zebra", {"ostrich": 0.12}, "a drawing of an ostrich"),
+        ("a photo|dog", {"dog": 0.12}, "a dog"),
         ("a small dog is small|black", {"dog": 0.12}, "a small dog is black"),
         ("a european dog", {"dog": 0.12}, "a european dog"),
         ("a animal", {"animal": 0.12}, "an animal"),
@@ -128,6 +130,16 @@ def test_explain_takes_them_too_and_prefers_the_right_one(zebra):
     assert right.probabilities[1] == pytest.approx(1, abs=0.01)
     assert wrong.probabilities[0] == pytest.approx(0.9, abs=0.01)  # "an" is as good as "a"
     assert wrong.probabilities[1] < 1e-5
+
+
+def test_a_rare_name_that_a_person_gives_is_scored_even_in_a_photo_of_people():
+    writer = reciting("a man on a zebra").writer()
+    tokens = np.int32([writer.vocabulary.encode("a man on an ethiopian banana")])
+    photo = grid(ethiopian_banana=0.12, person=0.12)
+    (log_probs, *_), naming = writer.read(tf.constant(photo), tf.constant(tokens))
+    banana, person = np.exp(0.5 * np.array([2.0, 3.0]))  # their priors, by familiarity
+    assert np.exp(log_probs[0, 4]) == pytest.approx(banana / (banana + person), abs=0.02)
+    assert writer.vocabulary.decode(naming.tags[0]) == ["person"]
 
 
 def test_a_picture_of_nothing_is_doubtful_and_has_no_such_tag(zebra):

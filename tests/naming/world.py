@@ -32,7 +32,7 @@ THINGS = [
 ROWS = {name: row for row, (name, *_) in enumerate(THINGS)}
 WORDS = (
     "a an some the two in on and is white black small zebra zebras dog dogs table grass man person "
-    "people lying sitting there animal teddy bear drawing of european "
+    "people lying sitting there animal teddy bear drawing of european photo "
 ) + " ".join(f"thing{i}" for i in range(100))
 
 

@@ -24,7 +24,7 @@ class Subject(NamedTuple):
     is_sure: tf.Tensor
     refused: tf.Tensor  # (N, 2, V): the nouns that give way to it, as the first and as a later one
     costs: tf.Tensor  # (N, V): what is added to each word's log-probability
-    synonyms: tf.Tensor  # (N, V): the decoder's own words for it
+    synonyms: tf.Tensor  # (N, V): the decoder's own words for it, or for a thing of its kind
 
 
 class Subjects:
@@ -63,4 +63,6 @@ class Subjects:
         is_vaguer = (is_kind | is_in_name) & ~is_sure[:, None]
         synonyms = nouns.is_noun & ((name[:, None] == nouns.names) | is_vaguer)
         refused = tf.stack([first, later], axis=1) & (nouns.is_noun & ~synonyms)[:, None]
-        return Subject(name, is_likely, is_sure, refused, costs, synonyms)
+        # After "an airplane", the subject "aircraft" would name the thing twice.
+        is_a_case = tf.reduce_any(lineages[nouns.rows] == name[:, None, None], axis=-1)
+        return Subject(name, is_likely, is_sure, refused, costs, synonyms | is_a_case)

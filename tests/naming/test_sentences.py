@@ -54,6 +54,11 @@ def test_in_doubt_between_species_it_says_the_kind(zebra):
         ("a dog lying lying|sitting", {"dog": 0.12}, "a dog lying sitting"),
         ("a grass|zebra lying", {"ostrich": 0.12}, "an ostrich lying"),
         ("a drawing of a zebra", {"ostrich": 0.12}, "a drawing of an ostrich"),
+        (
+            "an airplane on a zebra|table",
+            {"airplane": 0.12, "glider": 0.12, "blimp": 0.12, "table": 0.05},
+            "an airplane on a table",
+        ),
         ("a photo|dog", {"dog": 0.12}, "a dog"),
         ("a small dog is small|black", {"dog": 0.12}, "a small dog is black"),
         ("a european dog", {"dog": 0.12}, "a european dog"),

@@ -26,13 +26,16 @@ THINGS = [
     ("astronaut", "astronauts", "an", "person"),
     ("drawing", "drawings", "a", None),
     ("ethiopian banana", "ethiopian bananas", "an", None),
+    ("aircraft", "aircraft", "an", None),
+    ("airplane", "airplanes", "an", "aircraft"),
+    *((x, f"{x}s", "a", "aircraft") for x in ("glider", "blimp")),
     ("", "", "", None),
     *((f"thing{i}", f"thing{i}s", "a", "animal" if i >= 170 else None) for i in range(200)),
 ]
 ROWS = {name: row for row, (name, *_) in enumerate(THINGS)}
 WORDS = (
     "a an some the two in on and is white black small zebra zebras dog dogs table grass man person "
-    "people lying sitting there animal teddy bear drawing of european photo "
+    "people lying sitting there animal teddy bear drawing of european photo airplane "
 ) + " ".join(f"thing{i}" for i in range(100))
 
 

@@ -47,7 +47,9 @@ class Tagger:
         summed = tf.math.unsorted_segment_sum(picked, self._names, len(self.lexicon.names))
         chances = tf.minimum(tf.transpose(summed), 1.0)
         has_people = chances[:, self.lexicon.ids["person"], None] >= SOMEONE
-        return Matches(photos, by_entry, chances, tf.where(has_people & self._is_rare, 0.0, chances))
+        return Matches(
+            photos, by_entry, chances, tf.where(has_people & self._is_rare, 0.0, chances)
+        )
 
     def texts(self, rows: tf.Tensor | np.ndarray) -> tf.Tensor:
         """Entries (...) → their vectors (..., width), of length 1."""

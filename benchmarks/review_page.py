@@ -56,7 +56,7 @@ def captions(count: int) -> Iterator[Caption]:
         photo = samples[number % len(samples)].convert("RGB")
         left, top = random.integers(0, 40, 2).tolist()
         crop = photo.resize((512, 384), box=(left, top, photo.width, photo.height))
-        name, jpeg = f"album {number // 100}/{number}.jpg", preview(np.asarray(crop))
+        name, jpeg = f"album {number // 100}/{number}.jpg", preview(crop)
         best, *others = (sentence(name, jpeg) for _ in range(3))
         tags = [(word, random.random()) for word in WORDS[2:6]]
         yield dataclasses.replace(best, alternatives=tuple(others), tags=tags)

@@ -276,9 +276,9 @@ class Captioner:
 
         def read(photo: Photo) -> _Seen:
             # In int8, decoding a large JPEG whole would take longer than encoding it.
-            upright = read_upright(photo, 2 * encoder.image_size if encoder.int8 else None)
-            fields = {"image": photo_name(photo), "preview": preview(upright.pixels)}
-            return _Seen(encoder.resize(upright.pixels), fields | {"size": upright.size})
+            image, size = read_upright(photo, 2 * encoder.image_size if encoder.int8 else None)
+            fields = {"image": photo_name(photo), "preview": preview(image), "size": size}
+            return _Seen(encoder.resize(np.asarray(image)), fields)
 
         def encode(seen: list[_Seen]) -> Iterable[_Seen]:
             pixels, fields = zip(*seen, strict=True)

@@ -131,7 +131,7 @@ class Encoder(keras.layers.Layer):
             yield from where_readable(self.encode_batch, batch)
 
     def encode_batch(self, photos: Sequence[tf.Tensor]) -> np.ndarray:
-        """Grids of resized photos. All get one shape of batch, so none depends on its company."""
+        """Grids of resized photos. None depends on its company by more than float32's rounding."""
         size = BATCH_SIZE if uses_gpu() else 1
         padded = [*photos, *[photos[0]] * (-len(photos) % size)]
         forward = self if self.tuned_blocks else self._graph

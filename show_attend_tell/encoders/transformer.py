@@ -3,6 +3,7 @@
 Kernels are (outputs, inputs), as their makers publish them. That is also the faster layout.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -24,9 +25,17 @@ def layer_norm(x: tf.Tensor, scale: tf.Tensor, offset: tf.Tensor) -> tf.Tensor:
     return (x - mean) * tf.math.rsqrt(variance + EPSILON) * scale + offset
 
 
+def gelu(x: tf.Tensor, by_tanh: bool) -> tf.Tensor:
+    """(1 + tanh(u)) / 2 is σ(2u), which takes fewer passes over x than TensorFlow's own form."""
+    if not by_tanh:
+        return tf.nn.gelu(x)
+    factor = math.sqrt(8 / math.pi)
+    return x * tf.sigmoid(x * (factor + factor * 0.044715 * tf.square(x)))
+
+
 def feed_forward(x: tf.Tensor, w: Weights, tanh_gelu: bool, linear: Callable = linear) -> tf.Tensor:
     hidden = linear(layer_norm(x, *w["norm2"]), *w["expand"])
-    return linear(tf.nn.gelu(hidden, approximate=tanh_gelu), *w["contract"])
+    return linear(gelu(hidden, tanh_gelu), *w["contract"])
 
 
 def block(x: tf.Tensor, w: Weights, tanh_gelu: bool, linear: Callable = linear) -> tf.Tensor:

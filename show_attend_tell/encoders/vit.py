@@ -14,8 +14,10 @@ from typing import Any, Self
 import keras
 import numpy as np
 import tensorflow as tf
+from more_itertools import chunked
 
 from ..support.hardware import on_each_core, uses_gpu
+from ..support.xla import compiled
 from . import checksums
 from .encoder import BATCH_SIZE, Encoder, Forward
 from .transformer import (
@@ -94,9 +96,12 @@ class VisionTransformer(Encoder):
     def encode_batch(self, photos: Sequence[tf.Tensor]) -> np.ndarray:
         if uses_gpu() and not self.int8:
             return super().encode_batch(photos)
-        more_may_come = len(photos) >= BATCH_SIZE
-        blocks = self._int8_blocks if self.int8 else self._functions(traced_block, more_may_come)
-        return self._through([photo[None] for photo in photos], blocks, on_each_core).numpy()
+        # After a full batch more may come. That repays keeping the weights, and compiling.
+        is_full = len(photos) >= BATCH_SIZE and not self.int8
+        function, size = (compiled(block), 4) if is_full and self.xla else (traced_block, 1)
+        blocks = self._int8_blocks if self.int8 else self._functions(function, keep=is_full)
+        batches = list(map(tf.stack, chunked(photos, size)))
+        return self._through(batches, blocks, on_each_core).numpy()
 
     def _functions(self, function: Callable, keep: bool = False) -> Iterable[Forward]:
         for part in self.parts[1:-1]:

@@ -4,18 +4,15 @@ To score in another way, call something else from `AttentionLayer.scores`. The f
 the gradient of relu alone.
 """
 
-import functools
 from collections.abc import Callable
 
 import tensorflow as tf
 
-from ..support.xla import xla_function
+from ..support.xla import compiled
 from .ops import dense
 from .postponed import Notes, notes_by_photo, take_note
 
 SLICES = 16
-
-_compiled: Callable = functools.cache(xla_function)
 
 
 def relu_dot(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
@@ -96,6 +93,6 @@ def _add_slices(term: Callable[[slice], tf.Tensor], size: int, least: int = 1) -
 
 
 def _run(function: Callable, *tensors: tf.Tensor) -> tf.Tensor:
-    result = _compiled(function).get_concrete_function(*tensors)(*tensors)
+    result = compiled(function).get_concrete_function(*tensors)(*tensors)
     # The graph optimiser cannot see the result's shape, and would log that it cannot.
     return tf.ensure_shape(result, result.shape)

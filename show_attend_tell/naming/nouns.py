@@ -46,6 +46,9 @@ class Nouns:
         is_counted = [lexicon.entries[row].article != "some" for row in self.rows]
         self.is_plural = np.where(self.is_thing, forms % 2 == 1, np.isin(words, PEOPLE.split()))
         self.is_singular = ~self.is_plural & is_counted
+        texts = tagger.texts(self.rows[self.is_thing])
+        self._mean = tf.reduce_mean(texts, 0)
+        self._texts = tf.Variable(texts - self._mean, trainable=False, name="nouns")
 
         # By form, (2 · names,). `<NULL>` stands for a word that the decoder lacks.
         parts = [x.split(" ") for x in vocabulary.spellings]
@@ -59,12 +62,11 @@ class Nouns:
         Unlike its chance, this is high for surroundings too. What the entries `besides` (N,)
         explain is left out, or a tiger would be evidence of a zebra.
         """
-        texts = self.tagger.texts(self.rows[self.is_thing])
-        mean, photos = tf.reduce_mean(texts, 0), matches.photos - self.tagger.lexicon.mean_photo
+        photos = matches.photos - self.tagger.lexicon.mean_photo
         if besides is not None:
-            along = tf.nn.l2_normalize(self.tagger.texts(besides) - mean, axis=1)
+            along = tf.nn.l2_normalize(self.tagger.texts(besides) - self._mean, axis=1)
             photos -= along * tf.reduce_sum(photos * along, axis=1, keepdims=True)
-        logits = SHARPNESS * tf.matmul(photos, texts - mean, transpose_b=True)
+        logits = SHARPNESS * tf.matmul(photos, self._texts, transpose_b=True)
         by_word = tf.gather(logits, np.maximum(self.is_thing.cumsum(dtype=np.int32) - 1, 0), axis=1)
         somebody = SOMEBODY + tf.math.log(matches.chances[:, self.person, None] + 1e-30)
         return tf.where(self.is_thing, by_word, somebody)

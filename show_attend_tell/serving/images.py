@@ -131,6 +131,6 @@ def _opaque(pixels: tf.Tensor) -> tf.Tensor:
 
 def _upright(square: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:
     """Turning a photo and squashing it commute, and the square is far the cheaper to turn."""
-    square = tf.where(among(orientation, 5, 6, 7, 8), tf.transpose(square, [1, 0, 2]), square)
-    square = tf.where(among(orientation, 2, 3, 6, 7), square[:, ::-1], square)
-    return tf.where(among(orientation, 3, 4, 7, 8), square[::-1], square)
+    turned = tf.transpose(square, tf.where(among(orientation, 5, 6, 7, 8), [1, 0, 2], [0, 1, 2]))
+    mirrored_axes = tf.where([among(orientation, 3, 4, 7, 8), among(orientation, 2, 3, 6, 7)])
+    return tf.ensure_shape(tf.reverse(turned, mirrored_axes[:, 0]), square.shape)

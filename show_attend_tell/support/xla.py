@@ -28,6 +28,9 @@ def xla_function(function: Callable) -> Callable:
     return tf.function(function, jit_compile=is_welcome, autograph=False)
 
 
+compiled: Callable = functools.cache(xla_function)  # for a function that lives as long as we do
+
+
 @functools.cache
 def _probe() -> keras.Model:
     return keras.Model(name="probe")

@@ -87,7 +87,16 @@ def test_a_file_may_be_deleted_after_loading_but_not_rewritten(weights, tmp_path
 def test_a_photo_s_grid_does_not_depend_on_its_company(kind, joined):
     encoder = {"float": joined, "int8": joined.in_int8(), "keras": convolutional()}[kind]
     crowd = list(encoder.encode_each([*PHOTOS[1:] * (BATCH_SIZE // 2), PHOTOS[0]][::-1]))
-    np.testing.assert_array_equal(crowd[0], encoder.encode(PHOTOS[:1])[0])
+    rounding = 1e-5 * (kind == "float")  # XLA compiles a transformer's full batches
+    assert_close(crowd[0], encoder.encode(PHOTOS[:1])[0], rounding)
+
+
+@pytest.mark.parametrize(("count", "xla"), [(BATCH_SIZE, True), (BATCH_SIZE, False), (3, True)])
+def test_xla_compiles_only_full_batches_and_only_if_allowed(joined, count, xla, monkeypatch):
+    compiled, joined.xla = [], xla
+    monkeypatch.setattr(vit, "compiled", lambda f: compiled.append(f) or f)
+    assert len(joined.encode(PHOTOS[:1] * count)) == count
+    assert bool(compiled) == (xla and count == BATCH_SIZE)
 
 
 def test_a_photo_gets_the_same_caption_alone_and_in_a_large_folder(joined):

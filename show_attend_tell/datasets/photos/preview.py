@@ -2,15 +2,14 @@
 
 import io
 
-import numpy as np
 from PIL import Image
 
 PREVIEW_SIZE = 512
 
 
-def preview(pixels: np.ndarray) -> bytes:
+def preview(image: Image.Image) -> bytes:
     """A JPEG, in the photo's own proportions."""
-    image, file = Image.fromarray(pixels), io.BytesIO()
-    image.thumbnail((PREVIEW_SIZE, PREVIEW_SIZE))
-    image.save(file, "JPEG", quality=80)
+    small, file = image.reduce(max(1, max(image.size) // (2 * PREVIEW_SIZE))), io.BytesIO()
+    small.thumbnail((PREVIEW_SIZE, PREVIEW_SIZE))
+    small.save(file, "JPEG", quality=80)
     return file.getvalue()

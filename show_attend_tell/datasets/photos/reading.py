@@ -37,7 +37,7 @@ _one_large_photo = threading.RLock()
 
 
 class Upright(NamedTuple):
-    pixels: np.ndarray
+    image: Image.Image
     size: tuple[int, int]  # the width and height of the upright photo, before any shrinking
 
 
@@ -53,7 +53,7 @@ def read_photo(photo: Photo) -> np.ndarray:
     Arrays are grey, RGB or RGBA, with channels last. They hold uint8, uint16, or floats from 0
     to 1; other numbers are taken to run from 0 to 255.
     """
-    return read_upright(photo).pixels
+    return np.asarray(read_upright(photo).image)
 
 
 def read_upright(photo: Photo, least_side: int | None = None) -> Upright:
@@ -137,13 +137,15 @@ def _upright_rgb(
         with suppress(Exception):
             orientation = int(image.getexif().get(Base.Orientation, 1))  # or XMP's
         across, down = (max(1, side // REDUCED_SIDE) if large else 1 for side in image.size)
-        small = _rgb(image).reduce((across, down))
-        if may_change:
+        small = _rgb(image)
+        if large or not may_change:  # a copy takes half as long as decoding
+            small = small.reduce((across, down))
+        if large and may_change:
             image.close()
     small.info = {}
     small.getexif()[Base.Orientation] = orientation
     ImageOps.exif_transpose(small, in_place=True)
-    return Upright(np.asarray(small), (height, width) if 4 < orientation < 9 else (width, height))
+    return Upright(small, (height, width) if 4 < orientation < 9 else (width, height))
 
 
 def _rgb(image: Image.Image) -> Image.Image:

@@ -6,7 +6,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from ...datasets.photos.preview import preview
@@ -25,7 +24,7 @@ def card_html(photo: str, name: str, entry: Entry, table: CaptionTable, count: i
     jpeg = seen.preview
     if count > MANY_PHOTOS:
         (image := Image.open(io.BytesIO(jpeg))).thumbnail(SMALL_PHOTO)
-        jpeg = preview(np.asarray(image))
+        jpeg = preview(image)
     best = "" if entry.author == MODEL else f'<bdi class="sat-own">{text}</bdi>'
     if entry.author == COPY:
         others = [seen, *others]

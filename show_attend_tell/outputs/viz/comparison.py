@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...datasets.dataset import Example
 from ...datasets.photos.preview import preview
-from ...datasets.photos.reading import read_photo
+from ...datasets.photos.reading import read_upright
 from ...metrics.comparison import Comparison
 from ...support.errors import InputError
 from ...support.files import PathLike
@@ -31,7 +31,7 @@ def write_comparison(
             score = f'<span class="sat-score">CIDEr {scores.cider_by_photo[index]:.2f}</span>'
             lines += f"<p><b>{side}</b> {html.escape(captions[index])} {score}</p>"
         try:
-            photo = page.photo(preview(read_photo(example.photo)), example.captions[0])
+            photo = page.photo(preview(read_upright(example.photo).image), example.captions[0])
         except InputError:  # results files can be compared without readable photos
             photo = ""
         return (

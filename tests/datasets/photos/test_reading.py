@@ -155,7 +155,8 @@ def test_a_large_photo_is_shrunk_as_it_is_read_and_keeps_its_size(kind, monkeypa
     monkeypatch.setattr(ImageFile.ImageFile, "load", lambda x: decoded.add(x.size) or load(x))
     large = PHOTO.resize((600, 400))
     stored, exif = stored_turned(large, 6)
-    pixels, size = read_upright(encoded(stored, kind, exif=exif))
+    image, size = read_upright(encoded(stored, kind, exif=exif))
+    pixels = np.asarray(image)
     assert (size, len(pixels), pixels.shape[1] <= 150) == ((600, 400), 100, True)
     assert np.abs(pixels - np.float32(large.resize(pixels.shape[1::-1]))).mean() < 4
     assert (decoded == {(100, 150)}) == (kind == "JPEG")

@@ -32,25 +32,25 @@ def fusable(p: tf.Tensor) -> tf.Tensor:
 
 def _fused(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:
     """It stores nothing of the size (N, C, L, A), neither on the way forward nor back."""
-    noted_w, blanks = take_note(p, q)
+    (constant, blanks), vector = take_note(p, q), tf.squeeze(w, 1)
+    if not blanks or w is not p.noted_with:
+        return tf.reduce_sum(_run(_scores, p, q, vector), axis=3)
 
+    @tf.custom_gradient
     def forward(q: tf.Tensor, w: tf.Tensor, *_: tf.Tensor) -> tuple[tf.Tensor, Callable]:
         def gradient(dy: tf.Tensor) -> tuple[tf.Tensor, ...]:
-            passed = tf.reduce_sum(_run(_passed_to_q, p, q, dy), axis=2)
+            passed = tf.reduce_sum(_run(_passed_to_q, constant, q, dy), axis=2)
             # Where relu is on it equals p + q, so w's gradient has a part from each.
             return passed * w, tf.reduce_sum(passed * q, [0, 1]), dy, q
 
-        return tf.reduce_sum(_run(_scores, p, q, w), axis=3), gradient
+        return tf.reduce_sum(_run(_scores, constant, q, w), axis=3), gradient
 
-    vector = tf.squeeze(w, 1)
-    return (
-        tf.custom_gradient(forward)(q, vector, *blanks) if w is noted_w else forward(q, vector)[0]
-    )
+    return forward(q, vector, *blanks)
 
 
 def score_notes(p: tf.Tensor, w: tf.Tensor, per_photo: int, steps: tf.Tensor) -> Notes:
     """The gradient of a `fusable` p, and its part of w's, after the loop. See `postponed.py`."""
-    vector = tf.cast(tf.convert_to_tensor(w), p.dtype)[:, 0]
+    vector, p.noted_with = tf.cast(tf.convert_to_tensor(w), p.dtype)[:, 0], w
 
     def gradient(*notes: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         def add(start: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -61,7 +61,7 @@ def score_notes(p: tf.Tensor, w: tf.Tensor, per_photo: int, steps: tf.Tensor) ->
         _, passed = tf.while_loop(lambda i, _: i < steps * per_photo, add, (0, tf.zeros_like(p)))
         return passed * vector, tf.reduce_sum(passed * p, [0, 1])
 
-    return notes_by_photo(p, [p, vector], per_photo, steps, gradient, w)
+    return notes_by_photo([p, vector], per_photo, steps, gradient)
 
 
 def _scores(p: tf.Tensor, q: tf.Tensor, w: tf.Tensor) -> tf.Tensor:

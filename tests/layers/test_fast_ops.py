@@ -48,7 +48,7 @@ def test_the_fused_scores_and_their_gradients_equal_the_formula_s(captions, loca
     assert_close(graph(fused, *inputs), with_gradients(formula, *inputs), 1e-3)
 
 
-def test_a_kernel_in_blocks_gives_the_same_product_and_gradients():
+def test_a_noted_kernel_gives_the_same_product_and_gradients():
     def noted(x, w):
         notes = kernel_notes(w, "float32", tf.fill([4], 3))
         return summed_over_steps(notes, lambda t: tf.tanh(product(x[t], w)))

@@ -101,9 +101,10 @@ PRESETS["named"] = PRESETS["coco"] | {
     "length_penalty": 0.7,
 }
 
-# What a small set needs, if it is to learn anything. A tiny one needs larger steps as well.
+# What a small set needs, if it is to learn anything. A tiny one needs larger steps as well, and
+# has so few val photos that one odd photo would choose the epoch.
 LEAST_UPDATES, MOST_EPOCHS = 120, 100
-TINY_SET, TINY_SET_RATE = 100, 3e-3
+TINY_SET, FOR_A_TINY_SET = 100, {"learning_rate": 3e-3, "monitor": "last"}
 
 # How presets have differed in earlier releases. A stopped run keeps the one that it began with.
 EARLIER: dict[str, dict[str, Any]] = {
@@ -127,7 +128,7 @@ def lengthened(settings: Settings, photos: int) -> dict[str, Any]:
     batches = max(photos // settings.batch_size, 1)
     epochs = max(settings.epochs, min(math.ceil(LEAST_UPDATES / batches), MOST_EPOCHS))
     longer = {"epochs": epochs, "patience": settings.patience * epochs // settings.epochs}
-    return longer | ({"learning_rate": TINY_SET_RATE} if photos < TINY_SET else {})
+    return longer | (FOR_A_TINY_SET if photos < TINY_SET else {})
 
 
 def renamed(stored: Mapping[str, Any]) -> dict[str, Any]:

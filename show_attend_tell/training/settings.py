@@ -60,7 +60,9 @@ class Settings(BeamOptions, ModelConfig):
     self_critical_min_captions: int = option(1, "that stage skips photos with fewer", Range(1, 5))
 
     monitor: str = option(
-        "cider", "what chooses the best epoch", ("cider", "bleu_4", "rouge_l", "cross_entropy")
+        "cider",
+        "what chooses the best epoch",
+        ("cider", "bleu_4", "rouge_l", "cross_entropy", "last"),
     )
     patience: int = option(4, "stop after this many epochs that are no better", COUNT)
 

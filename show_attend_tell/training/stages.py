@@ -151,7 +151,7 @@ class Run:
             row |= self._validate()
             sign = -1 if self._monitor == "cross_entropy" else 1
             score = self.devices.from_chief(sign * row.get(f"val_{self._monitor}", 0.0))
-            # A tie goes to the later epoch, so a run with no val split keeps its last.
+            # A tie goes to the later epoch, so "last" and a run with no val split keep the last.
             row["best"] = position.best is None or score >= position.best
             position.history.append(row)
             logs = {name: x for name, x in row.items() if isinstance(x, float)}

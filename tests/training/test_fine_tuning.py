@@ -49,6 +49,15 @@ def test_a_small_set_gets_more_epochs_unless_they_are_given(photos, given, epoch
 
 
 @pytest.mark.parametrize(
+    ("photos", "given", "monitor"),
+    [(48, {}, "last"), (48, {"monitor": "cider"}, "cider"), (400, {}, "cross_entropy")],
+)
+def test_a_few_val_photos_do_not_choose_the_epoch(photos, given, monitor, run):
+    data = sat.CaptionDataset({"train": [sat.Example("a", b"", ("a",))] * photos})
+    assert _settings(data, None, {"init": run, **given}, {}, False).monitor == monitor
+
+
+@pytest.mark.parametrize(
     ("named", "may_drop", "is_kept"), [(3, True, True), (2, True, False), (1, False, True)]
 )
 def test_naming_is_kept_if_it_helps_or_was_asked_for(named, may_drop, is_kept, monkeypatch):
@@ -90,10 +99,13 @@ def test_init_learns_new_words_and_cannot_change_the_shape(run, shapes, tmp_path
     assert after > 0.75 * before
 
 
-@pytest.mark.parametrize(("self_critical_epochs", "best"), [(0, [1, 2]), (1, [1, 3])])
+@pytest.mark.parametrize(
+    ("self_critical_epochs", "given", "best"),
+    [(0, {}, [1, 2]), (1, {}, [1, 3]), (0, {"monitor": "last"}, [1, 2, 3])],
+)
 @pytest.mark.slow
 def test_init_keeps_the_lowest_cross_entropy_unless_it_goes_on_self_critically(
-    run, shapes, tmp_path, monkeypatch, self_critical_epochs, best
+    run, shapes, tmp_path, monkeypatch, self_critical_epochs, given, best
 ):
     scores = iter([(5.0, 0.5), (4.0, 0.4), (6.0, 0.6)])
     validate = Run._validate
@@ -104,7 +116,7 @@ def test_init_keeps_the_lowest_cross_entropy_unless_it_goes_on_self_critically(
 
     monkeypatch.setattr(Run, "_validate", scripted)
     epochs = {"epochs": 3 - self_critical_epochs, "self_critical_epochs": self_critical_epochs}
-    sat.train(shapes, tmp_path, init=run, **epochs)
+    sat.train(shapes, tmp_path, init=run, **epochs, **given)
     rows = csv.DictReader((tmp_path / "history.csv").read_text().splitlines())
     assert [int(row["epoch"]) for row in rows if row["best"] == "True"] == best
 

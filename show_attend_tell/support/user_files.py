@@ -8,7 +8,6 @@ kind. It keeps the permissions of the file that it replaces, and a link stays a 
 import contextlib
 import ctypes
 import dataclasses
-import mmap
 import os
 import re
 import stat
@@ -29,6 +28,7 @@ TEXT = Kind("a text file", rb"\xff\xfe|\xfe\xff|[^\0]*+\Z")  # only UTF-16 has N
 PAGE = Kind("a page that show-attend-tell wrote", rb'<!doctype html>.*?<body class="sat-page">')
 PICTURE = Kind("a picture that Matplotlib drew", rb"\x1f\x8b|.*?Matplotlib")  # .svgz is gzipped
 
+_TELLING_BYTES = 2**26  # a PDF names its maker at its end
 _HERE, _NO_REPLACE, _EXCHANGE = -100, 1, 2  # Linux's constants for renameat2
 
 
@@ -58,9 +58,12 @@ class UserFile:
                 "move it away, or choose another name."
             )
 
-    def read(self) -> bytes:
+    def read(self, size: int = -1) -> bytes:
         """What the file holds now, which is nothing if it is not there."""
-        return self.path.read_bytes() if self.path.is_file() else b""
+        if not self.path.is_file():
+            return b""
+        with self.path.open("rb") as file:
+            return file.read(size)
 
     def write(self, content: bytes) -> None:
         self.check()
@@ -98,13 +101,9 @@ class UserFile:
             partial.unlink(missing_ok=True)
 
     def is_of_another_kind(self) -> bool:
-        if not (self.path.is_file() and self.path.stat().st_size):
-            return False
-        with (
-            self.path.open("rb") as file,
-            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
-        ):
-            return re.match(self.kind.pattern, content, re.DOTALL) is None
+        """It reads the file once, and maps none: an editor may empty it at any moment."""
+        content = self.read(_TELLING_BYTES)
+        return bool(content) and re.match(self.kind.pattern, content, re.DOTALL) is None
 
 
 def check_outputs(outputs: Iterable[UserFile], inputs: Iterable[PathLike] = ()) -> None:

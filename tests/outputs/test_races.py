@@ -6,11 +6,13 @@ import io
 import os
 import random
 import time
+from pathlib import Path
 
 import pytest
 
 from show_attend_tell.outputs import table
 from show_attend_tell.outputs.authors import MODEL, Entry
+from show_attend_tell.support.user_files import TEXT, UserFile
 from tests.helpers.stand_in import caption_of, rows_of
 
 PHOTOS = 12
@@ -46,6 +48,13 @@ def test_runs_at_once_lose_no_row_and_write_none_twice(seed, tmp_path):
     # Even before their last saves, which would put back what had been lost.
     assert sorted(row["image"] for row in rows_of(path)) == sorted(names("a") + names("b"))
     assert all(each.result().finish() for each in runs)
+
+
+def test_a_table_that_an_editor_empties_as_it_is_opened_is_still_a_table(tmp_path, monkeypatch):
+    (path := tmp_path / "t.csv").write_text("image,caption\n")
+    stock = Path.open
+    monkeypatch.setattr(Path, "open", lambda *x, **y: os.truncate(path, 0) or stock(*x, **y))
+    assert not UserFile(path, TEXT).is_of_another_kind()
 
 
 def spreadsheet(path, rows, seed):

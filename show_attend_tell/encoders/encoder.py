@@ -142,11 +142,11 @@ class Encoder(keras.layers.Layer):
     def _graph(self) -> Forward:
         return tf.function(self.frozen(), autograph=False)
 
-    def frozen(self, **_: Any) -> Forward:
+    def frozen(self, rotated: bool = False) -> Forward:
         """`grids` for a graph that trains nothing, such as an export.
 
         Convolutions' kernels are constants there. With oneDNN, a convolution whose kernel is a
-        variable can be a thousand times slower.
+        variable can be a thousand times slower. A `rotated` transformer is fit for 8 bits.
         """
         kernels = [(w, w.numpy()) for w in self.weights if w.ndim == 4]
 

@@ -48,8 +48,8 @@ class JoinedEncoder(Encoder):
         grids = [x.encode_batch([resized(y, x.image_size) for y in photos]) for x in self.parts]
         return np.concatenate(grids, axis=-1)
 
-    def frozen(self, **options: Any) -> Forward:
-        forwards = [part.frozen(**options) for part in self.parts]
+    def frozen(self, rotated: bool = False) -> Forward:
+        forwards = [part.frozen(rotated) for part in self.parts]
         return lambda pixels: self.grids(pixels, forwards)
 
     def twin(self) -> Encoder:

@@ -9,6 +9,8 @@ import functools
 import numpy as np
 import tensorflow as tf
 
+from .transformer import Weights, linear
+
 # Hadamard's matrix of 16 rows: a rotation that is its own inverse.
 ROTATION = functools.reduce(np.kron, [np.array([[1, 1], [1, -1]], np.float32)] * 4) / 4
 
@@ -20,9 +22,14 @@ def rotated_kernel(kernel: tf.Tensor) -> np.ndarray:
     return (ROTATION @ groups).reshape(-1, outputs)
 
 
-def rotated_linear(x: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
-    """What `transformer.linear` gives, for a converter to quantise."""
-    with tf.init_scope():
-        kernel = rotated_kernel(kernel)
-    rotated = tf.reshape(x, [-1, len(ROTATION)]) @ ROTATION
-    return tf.reshape(rotated, [-1, len(kernel)]) @ kernel + bias
+def with_rotated_kernels(block: Weights) -> Weights:
+    return {
+        name: [rotated_kernel(first).T if len(first.shape) == 2 else first, *rest]
+        for name, (first, *rest) in block.items()
+    }
+
+
+def rotated_linear(x: tf.Tensor, rotated: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """With a rotated kernel, it gives what `linear` gives with the plain one."""
+    spread = tf.reshape(x, [-1, len(ROTATION)]) @ ROTATION
+    return linear(tf.reshape(spread, [-1, x.shape[1]]), rotated, bias)

@@ -20,6 +20,7 @@ from ..support.hardware import on_each_core, uses_gpu
 from ..support.xla import compiled
 from . import checksums
 from .encoder import BATCH_SIZE, Encoder, Forward
+from .rotation import rotated_linear, with_rotated_kernels
 from .transformer import (
     HEAD_WIDTH,
     QUERY_KEY_VALUE,
@@ -131,11 +132,14 @@ class VisionTransformer(Encoder):
         _, *blocks, last, norm = (part.weights for part in self.parts)
         return [*blocks, last + norm]
 
-    def frozen(self, **options: Any) -> Forward:
-        """Its weights are variables in the published layout, which an export keeps apart."""
-        variable = functools.partial(tf.Variable, trainable=False)
-        weights = [tf.nest.map_structure(variable, part.current()) for part in self.parts]
-        return functools.partial(self.twin([w.copy for w in weights]).grids, **options)
+    def frozen(self, rotated: bool = False) -> Forward:
+        """Its weights are variables, since an export would copy constants many times over."""
+        weights = [part.current() for part in self.parts]
+        if rotated:
+            weights[1:-1] = map(with_rotated_kernels, weights[1:-1])
+        weights = tf.nest.map_structure(functools.partial(tf.Variable, trainable=False), weights)
+        twin = self.twin([w.copy for w in weights])
+        return functools.partial(twin.grids, linear=rotated_linear if rotated else linear)
 
     def twin(self, readers: Sequence[Reader] = ()) -> Self:
         readers = readers or [part.current for part in self.parts]

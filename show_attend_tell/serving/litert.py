@@ -6,7 +6,6 @@ from pathlib import Path
 import tensorflow as tf
 
 from ..encoders.resizing import resized_by_products
-from ..encoders.rotation import rotated_linear
 from ..support import files
 from ..support.errors import InputError
 from ..support.progress import progress
@@ -26,7 +25,7 @@ def export(parts: Parts, folder: Path, quantize: bool = False, **limits: int) ->
             "the LiteRT files take pixels and draw nothing at random: leave out "
             + min(refused, default="hard_mode")
         )
-    forward = encoder.frozen(linear=rotated_linear) if quantize else encoder.frozen()
+    forward = encoder.frozen(rotated=quantize)
     steps = {
         "resize": (
             lambda pixels: {"resized": resized_by_products(pixels[None], size)},

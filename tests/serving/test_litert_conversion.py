@@ -5,7 +5,6 @@ from ai_edge_litert.interpreter import Interpreter
 
 from show_attend_tell import load_encoder, sample_photos
 from show_attend_tell.datasets.photos.reading import read_photo
-from show_attend_tell.encoders.rotation import rotated_linear
 from show_attend_tell.serving.litert_conversion import to_litert
 from tests.helpers.models import assert_close
 from tests.helpers.photos import small_photo
@@ -21,7 +20,7 @@ def converted(function, x, weights):
 def test_an_encoder_in_int8_is_small_and_close(tmp_path):
     encoder = load_encoder(JOINED, write_weights(tmp_path))
     pixels = encoder.resize(np.asarray(small_photo()))[None].numpy()
-    exact, forward = encoder(pixels), encoder.frozen(linear=rotated_linear)
+    exact, forward = encoder(pixels), encoder.frozen(rotated=True)
     assert_close(forward(pixels), exact, 1e-4)
     size, grids = converted(forward, pixels, "int8")
     assert size < 0.5 * sum(weight.numpy().nbytes for weight in encoder.weights)
@@ -33,7 +32,7 @@ def test_siglip_s_huge_channels_survive_int8():
     encoder = load_encoder("siglip2-base")
     pixels = encoder.resize(read_photo(sample_photos()[2]))[None].numpy()
     grids, head = (
-        converted(encoder.frozen(linear=rotated_linear), pixels, "int8")[1],
+        converted(encoder.frozen(rotated=True), pixels, "int8")[1],
         encoder.photo_head(),
     )
     assert np.sum(head(grids) * head(encoder(pixels))) > 0.998  # 0.96 if they are not spread

@@ -30,12 +30,12 @@ def test_a_folder_with_broken_files_gets_every_other_caption_and_no_log_noise(ru
     out, err = process.communicate()
     rows = {os.path.basename(row["image"]): row for row in map(json.loads, out.splitlines())}
     assert process.returncode == 1
-    keys = {"image", "caption", "score", "log_probability", "confidence"}
+    keys = {"image", "caption", "author", "score", "log_probability", "confidence"}
     assert {name for name, row in rows.items() if set(row) == keys} == set(good)
     assert {name for name, row in rows.items() if "error" in row} == {"cut.jpg", "empty.png"}
     assert len(list((tmp_path / "plots").iterdir())) == len(good)
     lines = [line for line in err.splitlines() if line.strip() and "Captioning" not in line]
-    assert [line.split()[0] for line in lines] == ["error:", "error:", "The", "2"]
+    assert [line.split()[0] for line in lines] == ["Passed", "error:", "error:", "The", "2"]
 
 
 def test_a_sentence_of_one_s_own_is_scored(cli, run, captioner, tmp_path):

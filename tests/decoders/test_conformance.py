@@ -133,7 +133,7 @@ def test_a_run_folder_and_both_exports_give_the_same_caption(name, tmp_path):
     assert_close(served["alphas"][0, : len(expected.words)], expected.alphas)
 
     def search(grid):
-        return {"tokens": loaded.generate(grid).tokens}
+        return {"tokens": loaded.write(grid)[0].tokens}
 
     grid = captioner.encoder.encode([photo])
     content = to_litert(search, tf.TensorSpec(grid.shape, name="grid"), "float32")

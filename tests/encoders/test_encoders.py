@@ -46,7 +46,7 @@ def conv5_3(x, weights):
 def test_vgg_in_keras_s_way(vgg):
     encoder = load_encoder("vgg16", vgg[0])
     bgr_less_mean = resized(encoder)[0, ..., ::-1] - np.float32([103.939, 116.779, 123.68])
-    assert_close(encoder(resized(encoder))[0], np.maximum(conv5_3(bgr_less_mean, vgg[1]), 0))
+    assert_close(encoder.encode([small_photo()])[0], np.maximum(conv5_3(bgr_less_mean, vgg[1]), 0))
 
 
 @pytest.mark.slow
@@ -55,7 +55,7 @@ def test_vgg_in_the_tf1_code_s_way(vgg):
     matconvnet = [vgg[1][0][:, :, ::-1], *vgg[1][1:]]
     as_loaded = [w.transpose(1, 0, 2, 3) if w.ndim == 4 else w for w in matconvnet]
     encoder = load_encoder("vgg16-original", vgg[0])
-    assert_close(encoder(resized(encoder))[0], conv5_3(resized(encoder)[0], as_loaded))
+    assert_close(encoder.encode([small_photo()])[0], conv5_3(resized(encoder)[0], as_loaded))
 
 
 @pytest.mark.slow
@@ -64,7 +64,7 @@ def test_a_run_that_was_saved_with_the_first_release_s_vgg_features_keeps_them(v
     assert old.fingerprint() != load_encoder("vgg16-original", vgg[0]).fingerprint()
     tiny_captioner(encoder=old).save(tmp_path, self_contained=True)
     encoder = Captioner.load(tmp_path).encoder
-    assert_close(encoder(resized(encoder))[0], conv5_3(resized(encoder)[0], vgg[1]))
+    assert_close(encoder.encode([small_photo()])[0], conv5_3(resized(encoder)[0], vgg[1]))
 
 
 @pytest.mark.parametrize("name", ["vgg19", "resnet50", "hf://some/model", "siglip2-base"])

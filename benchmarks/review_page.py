@@ -3,7 +3,7 @@
 python -m benchmarks.review_page --photos 2000
 
 The photos are crops of the samples, and the captions are random words, so no model runs. Each
-caption has two alternatives, tags and attention maps, as the default model's do.
+caption has five alternatives, tags and attention maps, as the default model's do.
 """
 
 import argparse
@@ -57,7 +57,7 @@ def captions(count: int) -> Iterator[Caption]:
         left, top = random.integers(0, 40, 2).tolist()
         crop = photo.resize((512, 384), box=(left, top, photo.width, photo.height))
         name, jpeg = f"album {number // 100}/{number}.jpg", preview(crop)
-        best, *others = (sentence(name, jpeg) for _ in range(3))
+        best, *others = (sentence(name, jpeg) for _ in range(6))
         tags = [(word, random.random()) for word in WORDS[2:6]]
         yield dataclasses.replace(best, alternatives=tuple(others), tags=tags)
 

@@ -49,8 +49,7 @@ def main() -> None:
         references = {x: list(e.captions) for x, e in zip(photos, examples, strict=True)}
         return sat.score(dict(zip(photos, captions, strict=True)), references)["cider"]
 
-    # One at a time, since a longer list would be encoded in int8.
-    expected = [captioner.caption([photo], beam_size=1)[0].text for photo in photos]
+    expected = [caption.text for caption in captioner.caption(photos, beam_size=1)]
     figures: dict[str, Any] = {"python": {"photos": len(photos), "cider": cider(expected)}}
     with tempfile.TemporaryDirectory() as parent:
         folders = {x: captioner.export(Path(parent, x), format="litert", **KINDS[x]) for x in KINDS}

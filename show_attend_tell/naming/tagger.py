@@ -53,4 +53,6 @@ class Tagger:
 
     def texts(self, rows: tf.Tensor | np.ndarray) -> tf.Tensor:
         """Entries (...) → their vectors (..., width), of length 1."""
-        return tf.nn.l2_normalize(tf.cast(tf.gather(self._vectors, rows), tf.float32), axis=-1)
+        # Once a variable itself is gathered from, every read of it makes a copy.
+        vectors = tf.gather(self._vectors.value(), rows)
+        return tf.nn.l2_normalize(tf.cast(vectors, tf.float32), axis=-1)

@@ -122,7 +122,7 @@ def test_the_saved_model_gives_python_s_captions_and_tags(named, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("quantize", "megabytes"), [(False, 310), (True, 160)])
+@pytest.mark.parametrize(("quantize", "megabytes"), [(False, 310), (True, 150)])
 def test_the_litert_files_give_python_s_captions(named, quantize, megabytes, tmp_path):
     folder = named.export(tmp_path / "phone", format="litert", quantize=quantize)
     assert sum(file.stat().st_size for file in folder.iterdir()) < megabytes * 1e6
